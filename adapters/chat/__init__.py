@@ -1,0 +1,1 @@
+"""Commands, screens and the live reply, written once for every platform."""

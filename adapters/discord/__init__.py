@@ -1,0 +1,1 @@
+"""Turns Discord's events into turns, and screens into components."""

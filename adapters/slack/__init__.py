@@ -1,0 +1,1 @@
+"""Turns Slack's payloads into turns, and screens into blocks."""

@@ -1,0 +1,1 @@
+"""Shows screens and live answers in a terminal."""

@@ -1,0 +1,1 @@
+"""The program: settings, command line, wiring, scheduled jobs and health."""

@@ -1,0 +1,1 @@
+"""What each provider's models are, cost and can do."""

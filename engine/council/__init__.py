@@ -1,0 +1,1 @@
+"""One question's trip through the thinkers and the judge."""

@@ -1,0 +1,1 @@
+"""Who pays for a run, which seats they have, and who serves each call."""

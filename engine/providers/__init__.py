@@ -1,0 +1,1 @@
+"""One OpenAI-compatible streaming client, and each provider as a row of data."""

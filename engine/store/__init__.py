@@ -1,0 +1,1 @@
+"""The database: encrypted records, runs and calls."""
