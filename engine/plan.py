@@ -72,8 +72,8 @@ class Plan(Frozen):
     estimate: Estimate = Estimate()
     rounds_estimate: Estimate = Estimate()
     """The part of the estimate that critique rounds add."""
-    ceiling: Decimal = Decimal(0)
-    """The most that the run may spend; reserved against caps."""
+    ceiling: Decimal | None = None
+    """The most that the run may spend, reserved against caps; None when no cap applies."""
 
 
 class Attachment(Frozen):

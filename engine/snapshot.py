@@ -44,6 +44,7 @@ class Call(BaseModel):
     started_at: float
     first_word_at: float | None = None
     ended_at: float | None = None
+    longest_silence: float | None = None
     usage: Usage | None = None
     cost: Decimal | None = None
     """None while it runs, and when the cost is unknown."""

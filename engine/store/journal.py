@@ -1,0 +1,107 @@
+"""Writes a run as it goes. Only its owner may write, and never after it has ended."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection, Row, bindparam, insert, select, update
+
+from engine.snapshot import Snapshot
+from engine.store.database import insert_into
+from engine.store.ledger import Allowance, Books, Overdrawn
+from engine.store.rows import Values
+from engine.store.schema import calls, runs, texts, to_micros
+
+_UPDATE_RUN = update(runs).where(runs.c.id == bindparam("run"))
+_UPDATE_TEXT = update(texts).where(texts.c.run_id == bindparam("run"))
+
+
+@dataclass(frozen=True)
+class Opening:
+    run: Values
+    text: Values
+    allowances: Sequence[Allowance]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """The state of a run, and those of its calls that changed."""
+
+    run_id: str
+    owner: str
+    state: Values
+    text: Values
+    calls: Sequence[Values]
+    final: Snapshot | None
+
+
+def open_runs(connection: Connection, openings: list[Opening]) -> list[bool | Overdrawn]:
+    """For each: True if it was recorded, False if its trigger was taken, or the cap it met."""
+    books = Books(connection, (a.ledger for opening in openings for a in opening.allowances))
+    triggers = [opening.run["trigger"] for opening in openings]
+    query = select(runs.c.trigger, runs.c.id).where(runs.c.trigger.in_(triggers))
+    taken = {row.trigger: row.id for row in connection.execute(query)}
+    results: list[bool | Overdrawn] = []
+    accepted = []
+    for opening in openings:
+        run = opening.run
+        if run["trigger"] in taken:
+            # It is this very run if a commit went through but its confirmation was lost.
+            results.append(taken[run["trigger"]] == run["id"])
+        elif overdrawn := books.reserve(opening.allowances, run["reserved"]):
+            results.append(overdrawn)
+        else:
+            taken[run["trigger"]] = run["id"]
+            accepted.append(opening)
+            results.append(True)
+    if accepted:
+        connection.execute(insert(runs), [opening.run for opening in accepted])
+        connection.execute(insert(texts), [opening.text for opening in accepted])
+        books.save()
+    return results
+
+
+def write_entries(connection: Connection, entries: list[Entry]) -> list[bool]:
+    """For each: whether its writer still owned the open run."""
+    query = (
+        select(runs.c.id, runs.c.owner, runs.c.ledgers, runs.c.reserved)
+        .where(runs.c.id.in_({entry.run_id for entry in entries}), runs.c.ended_at.is_(None))
+        .order_by(runs.c.id)
+        .with_for_update()
+    )
+    open_rows = {row.id: row for row in connection.execute(query)}
+    latest: dict[str, Entry] = {}
+    changed_calls: dict[tuple[str, int], Values] = {}
+    results = []
+    for entry in entries:
+        row, earlier = open_rows.get(entry.run_id), latest.get(entry.run_id)
+        results.append(bool(row and row.owner == entry.owner and not (earlier and earlier.final)))
+        if results[-1]:
+            latest[entry.run_id] = entry
+            changed_calls |= {(entry.run_id, call["number"]): call for call in entry.calls}
+    if latest:
+        connection.execute(_UPDATE_RUN, [{"run": e.run_id, **e.state} for e in latest.values()])
+        connection.execute(_UPDATE_TEXT, [{"run": e.run_id, **e.text} for e in latest.values()])
+    if changed_calls:
+        _upsert_calls(connection, list(changed_calls.values()))
+    _settle(connection, [(e.final, open_rows[e.run_id]) for e in latest.values() if e.final])
+    return results
+
+
+def _upsert_calls(connection: Connection, values: list[Values]) -> None:
+    statement = insert_into(connection, calls)
+    changing = {c.name: statement.excluded[c.name] for c in calls.c if not c.primary_key}
+    connection.execute(
+        statement.on_conflict_do_update(index_elements=list(calls.primary_key), set_=changing),
+        values,
+    )
+
+
+def _settle(connection: Connection, ended: list[tuple[Snapshot, Row[Any]]]) -> None:
+    """Swap each reservation for what was charged. A run that made no call is no question."""
+    books = Books(connection, (name for _, row in ended for name in row.ledgers))
+    for run, row in ended:
+        made = [call for call in run.calls if not call.inherited]
+        charged = sum(to_micros(call.charge) for call in made)
+        books.add(row.ledgers, 0 if made else -1, charged - row.reserved)
+    books.save()

@@ -1,0 +1,102 @@
+"""Turns a snapshot into table rows, and back."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from sqlalchemy import Row
+
+from engine.conversation import digest_of, exchange_of
+from engine.people import Place
+from engine.plan import Plan, Question
+from engine.snapshot import Call, Progress, Snapshot
+from engine.store.schema import to_micros
+from engine.store.vault import Vault
+from engine.values import Frozen
+
+Values = dict[str, Any]
+
+
+class _Request(Frozen):
+    question: Question
+    plan: Plan
+
+
+def place_values(place: Place) -> Values:
+    return {"channel": place.channel, "audience": place.audience, "spot": place.spot}
+
+
+def new_run_values(run: Snapshot) -> Values:
+    question = run.question
+    return {
+        **place_values(question.place),
+        **state_values(run),
+        "id": run.id,
+        "trigger": question.trigger,
+        "parent_id": question.parent_id,
+        "conversation": run.conversation,
+        "platform": question.place.platform,
+        "workspace": question.place.workspace,
+        "message_id": question.message_id,
+        "member": question.asker.member,
+        "payer": run.plan.payer,
+        "created_at": run.created_at,
+        "crashes": 0,
+        "stop_requested": False,
+        "answer_now": False,
+        "delivered": False,
+    }
+
+
+def state_values(run: Snapshot) -> Values:
+    return {
+        "phase": run.phase,
+        "status": run.status,
+        "first_word_at": run.first_word_at,
+        "ended_at": run.ended_at,
+    }
+
+
+def new_text_values(vault: Vault, run: Snapshot) -> Values:
+    request = vault.seal(run, "request", run.id, only={"question", "plan"})
+    return {**text_values(vault, run), "run_id": run.id, "request": request}
+
+
+def text_values(vault: Vault, run: Snapshot) -> Values:
+    return {
+        "progress": vault.seal(run, "progress", run.id, only=set(Progress.model_fields)),
+        "digest": vault.seal(digest_of(run), "digest", run.id),
+        "exchange": vault.seal(exchange_of(run), "exchange", run.id) if run.has_ended else None,
+    }
+
+
+def call_values(vault: Vault, run_id: str, call: Call) -> Values:
+    return {
+        "run_id": run_id,
+        "number": call.number,
+        "seat": call.seat,
+        "purpose": call.purpose,
+        "provider": call.provider,
+        "model": call.model,
+        "state": call.state,
+        "started_at": call.started_at,
+        "ended_at": call.ended_at,
+        "longest_silence": call.longest_silence,
+        "input_tokens": call.usage and call.usage.prompt_tokens,
+        "output_tokens": call.usage and call.usage.output_tokens,
+        "cost": None if call.cost is None else to_micros(call.cost),
+        "charge": to_micros(call.charge),
+        "body": vault.seal(call, "call", run_id, call.number),
+    }
+
+
+def snapshot_from(vault: Vault, run: Row[Any], calls: Iterable[Row[Any]]) -> Snapshot:
+    request = vault.open(_Request, run.request, "request", run.id)
+    return Snapshot(
+        **dict(vault.open(Progress, run.progress, "progress", run.id)),
+        id=run.id,
+        conversation=run.conversation,
+        created_at=run.created_at,
+        question=request.question,
+        plan=request.plan,
+        calls=[vault.open(Call, row.body, "call", run.id, row.number) for row in calls],
+    )

@@ -1,0 +1,144 @@
+"""Stored runs: recording them, and finding them again."""
+
+import asyncio
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
+
+from sqlalchemy import Connection, Executable, Row, bindparam, select, update
+
+from engine.conversation import Exchange
+from engine.people import Place
+from engine.snapshot import Call, Snapshot
+from engine.store import journal, rows
+from engine.store.database import Database
+from engine.store.ledger import Allowance, Overdrawn
+from engine.store.schema import calls, runs, texts, to_micros
+from engine.store.vault import Vault
+
+WITH_TEXT = runs.join(texts)
+RECENT_CALLS = 1000
+
+
+class Runs:
+    def __init__(self, database: Database, vault: Vault) -> None:
+        self._database = database
+        self._vault = vault
+
+    async def open(
+        self, run: Snapshot, owner: str, allowances: Sequence[Allowance] = ()
+    ) -> bool | Overdrawn:
+        """Claim the run's trigger, reserve its ceiling and record it, all or nothing."""
+        values = rows.new_run_values(run) | {
+            "owner": owner,
+            "ledgers": [allowance.ledger for allowance in allowances],
+            "reserved": to_micros(run.plan.ceiling) if run.plan.ceiling else 0,
+        }
+        opening = journal.Opening(values, rows.new_text_values(self._vault, run), allowances)
+        return await self._database.write_together(journal.open_runs, opening)
+
+    def save(self, run: Snapshot, owner: str, changed: Iterable[Call]) -> asyncio.Future[bool]:
+        """Queue the run's state at once. False if `owner` has lost it, or it had ended."""
+        entry = journal.Entry(
+            run_id=run.id,
+            owner=owner,
+            state=rows.state_values(run),
+            text=rows.text_values(self._vault, run),
+            calls=[rows.call_values(self._vault, run.id, call) for call in changed],
+            final=run if run.has_ended else None,
+        )
+        return self._database.write_together(journal.write_entries, entry)
+
+    async def load(self, run_id: str) -> Snapshot | None:
+        """None if there is no such run, or its text was erased."""
+        run_query = select(
+            runs.c.id, runs.c.conversation, runs.c.created_at, texts.c.request, texts.c.progress
+        ).select_from(WITH_TEXT)
+        call_query = select(calls.c.number, calls.c.body).where(
+            calls.c.run_id == run_id, calls.c.body.is_not(None)
+        )
+
+        def work(connection: Connection) -> Snapshot | None:
+            run = connection.execute(run_query.where(runs.c.id == run_id)).first()
+            made = connection.execute(call_query.order_by(calls.c.number))
+            return rows.snapshot_from(self._vault, run, made) if run else None
+
+        return await self._database.read(work)
+
+    async def row(self, run_id: str) -> Row[Any] | None:
+        """The run's unencrypted facts, which outlive its text."""
+        found = await self._all(select(runs).where(runs.c.id == run_id))
+        return found[0] if found else None
+
+    async def has_trigger(self, trigger: str) -> bool:
+        return bool(await self._all(select(runs.c.id).where(runs.c.trigger == trigger)))
+
+    async def latest_at(self, place: Place) -> str | None:
+        query = select(runs.c.id).select_from(WITH_TEXT).where(runs.c.spot == place.spot)
+        found = await self._all(query.order_by(runs.c.created_at.desc()).limit(1))
+        return found[0].id if found else None
+
+    async def open_at(self, place: Place) -> list[str]:
+        query = select(runs.c.id).where(runs.c.spot == place.spot, runs.c.ended_at.is_(None))
+        return [row.id for row in await self._all(query)]
+
+    async def history(self, conversation: str, before: float, limit: int) -> list[Exchange]:
+        """The conversation's latest ended turns, oldest first."""
+        query = (
+            select(runs.c.id, texts.c.exchange)
+            .select_from(WITH_TEXT)
+            .where(runs.c.conversation == conversation, runs.c.created_at < before)
+            .where(runs.c.ended_at.is_not(None), runs.c.status != "refused")
+            .order_by(runs.c.created_at.desc())
+            .limit(limit)
+        )
+        found = reversed(await self._all(query))
+        return [self._vault.open(Exchange, row.exchange, "exchange", row.id) for row in found]
+
+    async def recent_silences(self) -> list[tuple[str, str, float]]:
+        """Provider, model and longest silence of the latest calls, oldest first."""
+        query = (
+            select(calls.c.provider, calls.c.model, calls.c.longest_silence)
+            .order_by(calls.c.started_at.desc())
+            .limit(RECENT_CALLS)
+        )
+        return [(row[0], row[1], row[2]) for row in reversed(await self._all(query)) if row[2]]
+
+    async def reply_state(self, run_id: str) -> dict[str, Any] | None:
+        row = await self.row(run_id)
+        return row.reply if row else None
+
+    async def save_reply(
+        self,
+        run_id: str,
+        state: dict[str, Any],
+        *,
+        place: Place | None = None,
+        message_id: str | None = None,
+        delivered: bool = False,
+    ) -> None:
+        """Keep the ids of a run's messages; `place` and `message_id` once its thread is open."""
+        values = {"run": run_id, "reply": state, "delivered": delivered}
+        if place:
+            values |= rows.place_values(place)
+        if message_id:
+            values["message_id"] = message_id
+        await self._database.write_together(_update_runs, values)
+
+    async def undelivered(self, platforms: Collection[str]) -> list[str]:
+        query = select(runs.c.id).where(runs.c.delivered.is_(False), runs.c.platform.in_(platforms))
+        return [row.id for row in await self._all(query.order_by(runs.c.created_at))]
+
+    async def _all(self, query: Executable) -> Sequence[Row[Any]]:
+        return await self._database.read(lambda connection: connection.execute(query).all())
+
+
+def _update_runs(connection: Connection, updates: list[rows.Values]) -> list[None]:
+    merged: dict[str, rows.Values] = {}
+    for values in updates:
+        merged.setdefault(values["run"], {}).update(values)
+    by_columns: dict[frozenset[str], list[rows.Values]] = {}
+    for _, values in sorted(merged.items()):
+        by_columns.setdefault(frozenset(values), []).append(values)
+    for alike in by_columns.values():
+        connection.execute(update(runs).where(runs.c.id == bindparam("run")), alike)
+    return [None] * len(updates)
