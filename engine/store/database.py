@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import stamina
-from sqlalchemy import Connection, Table, event
+from sqlalchemy import Connection, Executable, Row, Table, event
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import InterfaceError, OperationalError
 from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
@@ -124,6 +124,9 @@ class Database:
             log.error("the database is unavailable: %s", error.orig)
             raise StoreUnavailable from error
         return result
+
+    async def rows(self, query: Executable) -> list[Row[Any]]:
+        return await self.read(lambda connection: list(connection.execute(query).all()))
 
     def write(self, work: Callable[[Connection], T]) -> asyncio.Future[T]:
         """The write is queued at once, and goes ahead even if its caller is cancelled."""

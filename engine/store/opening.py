@@ -12,9 +12,11 @@ import migrations
 from engine.config import EngineConfig
 from engine.errors import CouncilError
 from engine.store.database import Database
+from engine.store.leases import Leases
 from engine.store.master_key import unlock
 from engine.store.records import Records
 from engine.store.runs import Runs
+from engine.store.search import Search
 from engine.store.vault import Vault
 
 DRIVERS = {
@@ -32,6 +34,8 @@ class Store:
     vault: Vault
     records: Records
     runs: Runs
+    leases: Leases
+    search: Search
 
 
 def database_url(config: EngineConfig) -> str:
@@ -60,7 +64,14 @@ async def open_store(config: EngineConfig) -> AsyncIterator[Store]:
                 "COUNCIL_DATABASE_URL, or restore a backup."
             ) from error
         vault = Vault(data_key)
-        yield Store(database, vault, Records(database, vault), Runs(database, vault))
+        yield Store(
+            database=database,
+            vault=vault,
+            records=Records(database, vault),
+            runs=Runs(database, vault),
+            leases=Leases(database),
+            search=Search(database, vault),
+        )
     finally:
         await database.close()
 

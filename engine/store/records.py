@@ -84,7 +84,7 @@ class Records:
 
     async def _select(self, model: type[R], match: ColumnElement[bool]) -> list[tuple[str, R]]:
         query = select(records).where(match).order_by(records.c.id)
-        rows = await self._database.read(lambda connection: connection.execute(query).all())
+        rows = await self._database.rows(query)
         return [(row.account, self._open(model, row)) for row in rows]
 
     def _of_accounts(

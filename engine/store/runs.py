@@ -2,17 +2,19 @@
 
 import asyncio
 from collections.abc import Collection, Iterable, Sequence
+from decimal import Decimal
 from typing import Any
 
-from sqlalchemy import Connection, Executable, Row, bindparam, select, update
+from sqlalchemy import Connection, Row, bindparam, select, update
 
 from engine.conversation import Exchange
 from engine.people import Place
 from engine.snapshot import Call, Snapshot
 from engine.store import journal, rows
 from engine.store.database import Database
+from engine.store.leases import lease_end
 from engine.store.ledger import Allowance, Overdrawn
-from engine.store.schema import calls, runs, texts, to_micros
+from engine.store.schema import calls, ledgers, runs, texts, to_dollars, to_micros
 from engine.store.vault import Vault
 
 WITH_TEXT = runs.join(texts)
@@ -25,11 +27,16 @@ class Runs:
         self._vault = vault
 
     async def open(
-        self, run: Snapshot, owner: str, allowances: Sequence[Allowance] = ()
+        self,
+        run: Snapshot,
+        owner: str | None,
+        allowances: Sequence[Allowance] = (),
+        lease_seconds: float | None = None,
     ) -> bool | Overdrawn:
         """Claim the run's trigger, reserve its ceiling and record it, all or nothing."""
         values = rows.new_run_values(run) | {
             "owner": owner,
+            "lease_until": lease_end(lease_seconds),
             "ledgers": [allowance.ledger for allowance in allowances],
             "reserved": to_micros(run.plan.ceiling) if run.plan.ceiling else 0,
         }
@@ -47,6 +54,12 @@ class Runs:
             final=run if run.has_ended else None,
         )
         return self._database.write_together(journal.write_entries, entry)
+
+    async def used(self, ledger_ids: Collection[str]) -> dict[str, tuple[int, Decimal]]:
+        """The questions and dollars in each ledger, with what open runs have reserved."""
+        found = await self._database.rows(select(ledgers).where(ledgers.c.id.in_(ledger_ids)))
+        unused = dict.fromkeys(ledger_ids, (0, Decimal(0)))
+        return unused | {row.id: (row.questions, to_dollars(row.spent)) for row in found}
 
     async def load(self, run_id: str) -> Snapshot | None:
         """None if there is no such run, or its text was erased."""
@@ -66,20 +79,20 @@ class Runs:
 
     async def row(self, run_id: str) -> Row[Any] | None:
         """The run's unencrypted facts, which outlive its text."""
-        found = await self._all(select(runs).where(runs.c.id == run_id))
+        found = await self._database.rows(select(runs).where(runs.c.id == run_id))
         return found[0] if found else None
 
     async def has_trigger(self, trigger: str) -> bool:
-        return bool(await self._all(select(runs.c.id).where(runs.c.trigger == trigger)))
+        return bool(await self._database.rows(select(runs.c.id).where(runs.c.trigger == trigger)))
 
     async def latest_at(self, place: Place) -> str | None:
         query = select(runs.c.id).select_from(WITH_TEXT).where(runs.c.spot == place.spot)
-        found = await self._all(query.order_by(runs.c.created_at.desc()).limit(1))
+        found = await self._database.rows(query.order_by(runs.c.created_at.desc()).limit(1))
         return found[0].id if found else None
 
     async def open_at(self, place: Place) -> list[str]:
         query = select(runs.c.id).where(runs.c.spot == place.spot, runs.c.ended_at.is_(None))
-        return [row.id for row in await self._all(query)]
+        return [row.id for row in await self._database.rows(query)]
 
     async def history(self, conversation: str, before: float, limit: int) -> list[Exchange]:
         """The conversation's latest ended turns, oldest first."""
@@ -91,7 +104,7 @@ class Runs:
             .order_by(runs.c.created_at.desc())
             .limit(limit)
         )
-        found = reversed(await self._all(query))
+        found = reversed(await self._database.rows(query))
         return [self._vault.open(Exchange, row.exchange, "exchange", row.id) for row in found]
 
     async def recent_silences(self) -> list[tuple[str, str, float]]:
@@ -101,7 +114,9 @@ class Runs:
             .order_by(calls.c.started_at.desc())
             .limit(RECENT_CALLS)
         )
-        return [(row[0], row[1], row[2]) for row in reversed(await self._all(query)) if row[2]]
+        return [
+            (row[0], row[1], row[2]) for row in reversed(await self._database.rows(query)) if row[2]
+        ]
 
     async def reply_state(self, run_id: str) -> dict[str, Any] | None:
         row = await self.row(run_id)
@@ -126,10 +141,7 @@ class Runs:
 
     async def undelivered(self, platforms: Collection[str]) -> list[str]:
         query = select(runs.c.id).where(runs.c.delivered.is_(False), runs.c.platform.in_(platforms))
-        return [row.id for row in await self._all(query.order_by(runs.c.created_at))]
-
-    async def _all(self, query: Executable) -> Sequence[Row[Any]]:
-        return await self._database.read(lambda connection: connection.execute(query).all())
+        return [row.id for row in await self._database.rows(query.order_by(runs.c.created_at))]
 
 
 def _update_runs(connection: Connection, updates: list[rows.Values]) -> list[None]:
