@@ -1,0 +1,134 @@
+"""Divide long Markdown into messages.
+
+A part ends at the first good break after it is nearly full, not at the last one that fits. The
+choice then depends only on text already seen, so nothing that was streamed has to be taken back.
+"""
+
+import re
+import unicodedata
+from bisect import bisect_left
+from itertools import islice
+
+from adapters.chat.markdown.unfinished import without_unfinished
+from adapters.chat.outbound import Dialect
+from engine.markdown import OPENER, ZERO_WIDTH, Code, Table, blocks, closed
+
+LARGEST_MESSAGE = 1 << 14
+SHARES = 50
+# Each kind of break, and the shares of a message that are still free when it becomes good enough.
+BREAKS = (
+    (8, re.compile(r"(?<=\n\n)")),
+    (5, re.compile(r"(?<=\n)")),
+    (3, re.compile(r"(?<=[.!?] )|(?<=[。！？])")),
+    (1, re.compile(r"(?<= )")),
+)
+BREAKS_TRIED = 8
+HEADING = re.compile(r"#{1,6} |\*\*.*\*\*:?$")
+JOINER = "\u200d"
+
+
+def excerpt(text: str, length: int) -> str:
+    """One line of at most `length` characters, cut at a word where one is near."""
+    line = " ".join(text.split(maxsplit=length)[:length])
+    if len(line) <= length:
+        return line
+    space = line.rfind(" ", length * 3 // 4, length)
+    return line[: space if space > 0 else length - 1] + "…"
+
+
+def split(markdown: str, dialect: Dialect) -> list[str]:
+    """Prepared parts that each fit a message, with fences and table headers carried over."""
+    text = "".join(block.source for block in blocks(markdown))
+    ruler = _Ruler(dialect)
+    parts = []
+    lead, start = "", 0
+    while start < len(text):
+        source = lead + text[start : start + ruler.capacity + 1]
+        cut = ruler.cut(source, len(lead))
+        start += cut - len(lead)
+        if start >= len(text):
+            parts.append(dialect.prepare(source))
+            break
+        parts.append(dialect.prepare(closed(source[:cut])))
+        lead, skipped = _carry_over(source[:cut], text[start : start + ruler.capacity])
+        start += skipped
+        if len(lead) > ruler.capacity // 4 or not ruler.fits(lead + "x", SHARES // 4):
+            # A header or an info string this long would leave no room for what it introduces.
+            lead = lead[:3] + "\n" if OPENER.match(lead) else ""
+    return [part.lstrip("\n").rstrip() for part in parts if part.strip()]
+
+
+def _carry_over(part: str, rest: str) -> tuple[str, int]:
+    """What the next part must start with, and how much of the rest this part has covered."""
+    next_line = rest.partition("\n")[0]
+    is_mid_line = not part.endswith("\n")
+    match blocks(part)[-1]:
+        case Code(is_closed=False) as code:
+            if is_mid_line:
+                return code.opener, int(rest.startswith("\n"))
+            return ("", len(next_line) + 1) if next_line == code.marker else (code.opener, 0)
+        case Table(head=head) if "|" in next_line and not is_mid_line:
+            return head, 0
+    return ZERO_WIDTH if is_mid_line and OPENER.match(next_line) else "", 0
+
+
+def _is_good_ending(part: str) -> bool:
+    if without_unfinished(part) != part:
+        return False
+    match blocks(part)[-1]:
+        case Code() as code:
+            return code.is_closed or bool(code.body)
+        case Table(rows=rows):
+            return bool(rows)
+    line = part.rstrip().rpartition("\n")[2]
+    return not HEADING.match(line) and not (line.startswith("|") and not part.endswith("\n\n"))
+
+
+class _Ruler:
+    """Measures text the way that a dialect does, which may be in bytes or in blocks."""
+
+    def __init__(self, dialect: Dialect) -> None:
+        self.dialect = dialect
+        self.capacity = bisect_left(
+            range(1, LARGEST_MESSAGE), True, key=lambda size: not dialect.fits("x" * size)
+        )
+        # A heading, so that a share is also one block where blocks are counted.
+        self.share = "\n# ".ljust(self.capacity // SHARES, "x")
+
+    def fits(self, source: str, free_shares: int = 0) -> bool:
+        return self.dialect.fits(self.dialect.prepare(closed(source)) + self.share * free_shares)
+
+    def reach(self, source: str, least: int, free_shares: int = 0) -> int:
+        """The length of the longest start of `source` that fits."""
+        lengths = range(least + 1, len(source) + 1)
+        return least + bisect_left(
+            lengths, True, key=lambda length: not self.fits(source[:length], free_shares)
+        )
+
+    def cut(self, source: str, lead: int) -> int:
+        best = len(source)
+        reach = lead + 1
+        for free_shares, pattern in BREAKS:
+            if self.fits(source[:best], free_shares):
+                return best
+            reach = self.reach(source[:best], reach, free_shares)
+            breaks = islice(pattern.finditer(source, reach, best), BREAKS_TRIED)
+            best = next((b.end() for b in breaks if _is_good_ending(source[: b.end()])), best)
+        if self.fits(source[:best]):
+            return best
+        reach = self.reach(source[:best], lead + 1)
+        whole = len(without_unfinished(source[:reach]))
+        if whole > lead and (whole > reach // 2 or _is_good_ending(source[:whole])):
+            reach = whole
+        return _between_characters(source, reach, lead + 1)
+
+
+def _between_characters(text: str, position: int, least: int) -> int:
+    """Step back from inside an accented letter or a joined emoji."""
+    for at in range(position, max(least, position - 16), -1):
+        if JOINER not in text[at - 1 : at + 1] and unicodedata.category(text[at]) not in (
+            "Mn",
+            "Sk",
+        ):
+            return at
+    return position
