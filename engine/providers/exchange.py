@@ -17,6 +17,7 @@ FailureKind = Literal[
     "too_many_at_once",
     "model_not_found",
     "context_overflow",
+    "no_images",  # the model reads only text
     "blocked",  # moderation, region, privacy settings or a refused address
     "bad_request",
     "unavailable",  # 5xx, or no connection
@@ -40,6 +41,15 @@ class Failure(Frozen):
     """A rate limit that no waiting cures, such as a request larger than the per-minute limit."""
     context_limit: int | None = None
     """The window that the provider named when it refused a long prompt."""
+
+
+class RequestFailed(Exception):
+    """Prints as its kind alone, since a provider's words may quote the question."""
+
+    def __init__(self, failure: Failure, status: int | None = None) -> None:
+        super().__init__(failure.kind)
+        self.failure = failure
+        self.status = status
 
 
 class Usage(Frozen):
