@@ -1,0 +1,80 @@
+"""Wires the council to the chat platforms, and takes it all down in order."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+
+from adapters.chat.front import ChatFront
+from engine.service import Council, open_council
+
+from adapters.chat.inbound import Platform
+from adapters.chat.live import Replies
+from bot.health import serving_health
+from bot.jobs import scheduled
+from bot.settings import Settings
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class App:
+    council: Council
+    front: ChatFront
+    replies: Replies
+    platforms: Mapping[str, Platform]
+    health_url: str | None
+
+
+@asynccontextmanager
+async def running(settings: Settings) -> AsyncIterator[App]:
+    """Start every platform whose token is set. Leaving takes no new work, and finishes what
+    fits in the grace period; the next start finishes the rest."""
+    async with AsyncExitStack() as stack:
+        council = await stack.enter_async_context(open_council(settings.engine))
+        platforms = {platform.name: platform for platform in _platforms(settings, council)}
+        for platform in platforms.values():
+            stack.push_async_callback(platform.close)
+        replies = Replies(council, {name: platform.outlet for name, platform in platforms.items()})
+        stack.push_async_callback(replies.close)
+        stopping = asyncio.Event()
+
+        def obstacles() -> list[str]:
+            down = [name for name, platform in platforms.items() if not platform.is_connected]
+            return ["stopping"] if stopping.is_set() else [f"{n} is not connected" for n in down]
+
+        health_url = await stack.enter_async_context(serving_health(settings, council, obstacles))
+        app = App(council, ChatFront(council, replies), replies, platforms, health_url)
+        await _connect(app)
+        # Only once connected: a start that fails on its token must not restart anyone's run.
+        await council.recover(list(platforms))
+        await replies.resume()
+        async with scheduled(app):
+            yield app
+        stopping.set()
+        grace = settings.council_grace_seconds
+        await asyncio.gather(council.drain(grace), replies.drain(grace))
+
+
+def _platforms(settings: Settings, council: Council) -> list[Platform]:
+    platforms: list[Platform] = []
+    if slack := settings.slack:
+        from adapters.slack.platform import SlackPlatform
+
+        platforms.append(SlackPlatform(slack, council.records))
+    if discord := settings.discord:
+        from adapters.discord.platform import DiscordPlatform
+
+        platforms.append(DiscordPlatform(discord))
+    return platforms
+
+
+async def _connect(app: App) -> None:
+    try:
+        async with asyncio.TaskGroup() as group:
+            for platform in app.platforms.values():
+                group.create_task(platform.start(app.front))
+    except ExceptionGroup as failures:
+        raise failures.exceptions[0] from None
+    log.info("connected to %s", " and ".join(app.platforms))

@@ -1,0 +1,1 @@
+"""The terminal commands, one module for each group. bot/main.py lists them."""

@@ -1,0 +1,87 @@
+"""The `council` command. A new command or group is one row of COMMANDS."""
+
+import asyncio
+import inspect
+import os
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from cyclopts import App, CycloptsError, Parameter
+
+from engine.errors import CouncilError
+from engine.masking import mask
+
+# Name: where it is under bot.commands, and its line in `council --help`. Only the command that
+# runs is imported. It returns its exit code, or None for success.
+COMMANDS = {
+    "run": ("run:run", "Start the bot on every platform whose token is set. The default."),
+    "setup": ("setup:setup", "Connect models, Slack and Discord, step by step."),
+    "doctor": ("doctor:doctor", "Check tokens, scopes, keys, seats and the database."),
+    "ask": ("ask:ask", "Ask the council from the terminal."),
+    "show": ("runs:show", "Show a run with its drafts and provenance."),
+    "export": ("runs:export", "Write a run as Markdown, JSON or HTML."),
+    "keys": ("keys:keys", "Add, list and remove the operator's provider keys."),
+    "seats": ("seats:seats", "Choose the models that sit on the operator's council."),
+}
+FAILED, MISUSED, INTERRUPTED = 1, 2, 130
+
+
+def command_line() -> App:
+    app = App(
+        name="council",
+        help="Several models draft, one judge answers: in Slack, Discord and the terminal.",
+        version=lambda: version("council-bot"),
+        default_parameter=Parameter(negative=()),
+    )
+    for place, (name, (target, summary)) in enumerate(COMMANDS.items()):
+        app.command(f"bot.commands.{target}", name=name, help=summary, sort_key=place)
+    return app
+
+
+async def execute(arguments: Sequence[str]) -> int:
+    """Run one command, and return its exit code."""
+    # Bytes that are not text arrive as lone surrogates, which nothing further on can encode.
+    arguments = [word.encode(errors="replace").decode() for word in arguments]
+    try:
+        command, bound, _ = command_line().parse_args(
+            arguments or ["run"], exit_on_error=False, print_error=False
+        )
+        result = command(*bound.args, **bound.kwargs)
+        return (await result if inspect.isawaitable(result) else result) or 0
+    except CycloptsError as error:
+        advice = "Add --help to see how to use it."
+        if any(mask(word) != word for word in arguments):
+            advice = "A key is never an argument: rotate that one, and give it at the prompt."
+        _complain(f"{error}\n{advice}")
+        return MISUSED
+    except CouncilError as error:
+        _complain(str(error))
+        return FAILED
+
+
+def main() -> int:
+    if sys.platform == "win32":
+        run = asyncio.run
+    else:
+        from uvloop import run
+    try:
+        code = run(execute(sys.argv[1:]))
+        sys.stdout.flush()
+        return code
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:  # `council show … | head`; Python would complain again on exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return FAILED
+    except Exception as error:
+        from bot.logs import trace
+
+        _complain(f"Council hit a bug. Please report it, with this trace:\n{trace(error)}")
+        return FAILED
+
+
+def _complain(message: str) -> None:
+    from adapters.terminal.output import remark
+
+    remark(mask(message), "red")
