@@ -16,7 +16,7 @@ from adapters.terminal.output import console
 
 @cache
 def _parser() -> MarkdownIt:
-    # rich drops HTML (so `List<String>`), images' addresses and link definitions: keep them as text.
+    # rich would drop HTML (so `List<String>`), images' addresses and link definitions.
     parser = MarkdownIt("commonmark", {"html": False, "breaks": True})
     return parser.enable(["table", "strikethrough"]).disable(["image", "reference"])
 

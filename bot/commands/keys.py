@@ -1,0 +1,139 @@
+"""`council keys`."""
+
+from typing import TYPE_CHECKING
+
+from cyclopts import App
+
+from adapters.terminal.output import print_table, remark, say
+from adapters.terminal.prompts import confirm, read_secret
+from bot.commands.opening import Yes, operators_council
+from engine.errors import CouncilError
+from engine.keys import Key
+from engine.people import OPERATOR
+from engine.providers.table import PROVIDERS, Provider, provider_named
+from engine.wording import count
+
+if TYPE_CHECKING:
+    from engine.keyring import Saved
+
+keys = App(name="keys", help="Add, list and remove the operator's provider keys.")
+
+
+@keys.command
+async def add(
+    provider: str,
+    /,
+    *,
+    base_url: str | None = None,
+    label: str = "",
+    free_tier: bool = False,
+    replace: str | None = None,
+) -> None:
+    """Check a key and save it, encrypted. It comes from a hidden prompt or standard input.
+
+    Args:
+        provider: A provider's id, such as `openrouter`, `ollama` or `custom`.
+        base_url: The one address that the key will be sent to. `custom` needs it.
+        label: A name that tells it from other keys.
+        free_tier: The key is on the provider's free tier.
+        replace: The label or id of a key to replace in place, with its seats intact.
+    """
+    chosen = provider_named(provider)
+    async with operators_council() as council:
+        old = (
+            find_key(await council.keyring.keys(OPERATOR), replace, chosen.id) if replace else None
+        )
+        if old:
+            _check_is_saved(old)
+        saved = await council.keyring.add(
+            OPERATOR,
+            chosen.id,
+            read_secret(key_prompt(chosen)),
+            label=label or (old.label if old else ""),
+            base_url=base_url or (old.base_url if old else None),
+            free_tier=free_tier,
+            replacing=old.id if old else None,
+        )
+    announce(saved)
+
+
+@keys.command(name="list")
+async def list_keys() -> None:
+    """List the keys, masked, newest first."""
+    async with operators_council() as council:
+        held = await council.keyring.keys(OPERATOR)
+    if not held:
+        say("No keys yet. The easiest start: council keys add openrouter")
+        return
+    print_table(("Provider", "Key", "Label", "State", "Address", "Id"), map(_row, held))
+
+
+@keys.command
+async def remove(key: str, /) -> None:
+    """Remove one key.
+
+    Args:
+        key: Its label or id, or its provider if that has only one.
+    """
+    async with operators_council() as council:
+        found = find_key(await council.keyring.keys(OPERATOR), key)
+        _check_is_saved(found)
+        await council.keyring.remove(OPERATOR, found.id)
+    say(f"Removed {describe(found)}.")
+
+
+@keys.command
+async def clear(*, yes: Yes = False) -> None:
+    """Remove every saved key."""
+    async with operators_council() as council:
+        held = await council.keyring.keys(OPERATOR)
+        saved = count(sum(not key.from_environment for key in held), "saved key")
+        if not yes:
+            confirm(f"Remove {saved}?")
+        await council.keyring.clear(OPERATOR)
+    say(f"Removed {saved}.")
+    if any(key.from_environment for key in held):
+        remark("Keys from the environment or the env file stay until you unset them.")
+
+
+def find_key(held: list[Key], name: str, provider: str | None = None) -> Key:
+    held = [key for key in held if provider in (None, key.provider)]
+    found = [key for key in held if name.lower() in (key.id, key.label.lower())]
+    found = found or [key for key in held if name.lower() == key.provider]
+    if not found:
+        raise CouncilError("No such key is held. `council keys list` shows labels and ids.")
+    if len(found) > 1:
+        raise CouncilError(f"Several keys match. Give an id: {', '.join(key.id for key in found)}.")
+    return found[0]
+
+
+def key_prompt(provider: Provider) -> str:
+    return f"{provider.name} key" + ("" if provider.needs_key else ", or Enter for none")
+
+
+def describe(key: Key) -> str:
+    details = ", ".join(filter(None, (key.masked, key.label)))
+    return f"{PROVIDERS[key.provider].name} ({details})"
+
+
+def announce(saved: "Saved") -> None:
+    say(f"Saved {describe(saved.key)}: {_state(saved.key)}.", "green")
+    if saved.warning:
+        remark(saved.warning, "yellow")
+
+
+def _check_is_saved(key: Key) -> None:
+    if key.from_environment:
+        prefix = key.provider.upper()
+        raise CouncilError(
+            f"That key comes from the settings. Change {prefix}_API_KEY or {prefix}_BASE_URL there."
+        )
+
+
+def _state(key: Key) -> str:
+    return f"{key.state}, free tier" if key.free_tier else key.state
+
+
+def _row(key: Key) -> tuple[str, ...]:
+    address = "" if key.base_url == PROVIDERS[key.provider].base_url else key.base_url
+    return key.provider, key.masked, key.label, _state(key), address, key.id
