@@ -1,0 +1,92 @@
+"""What the status message shows while a run is under way."""
+
+from adapters.chat.markdown import literal, split
+from adapters.chat.outbound import Dialect
+from adapters.chat.ui import Block, Button, Buttons, Prepared, Screen, Small, Text, action
+from engine import wording
+from engine.providers.advice import brief
+from engine.snapshot import Call, Snapshot
+
+LONGEST_PREVIEW = 1500
+SEAT_STATES = {
+    "waiting": "○ {} waiting",
+    "thinking": "◔ {} thinking",
+    "writing": "◑ {} writing",
+    "done": "✓ {} done",
+    "failed": "✗ {} failed",
+    "stopped": "– {} stopped",
+    "dropped": "– {} left out",
+}
+
+
+def first_draft(run: Snapshot) -> Call | None:
+    """The draft that began first, among those that still count."""
+    begun = [
+        call
+        for call in run.calls
+        if call.purpose == "draft"
+        and call.state not in ("failed", "dropped")
+        and call.text
+        and not call.text.isspace()
+    ]
+    return min(begun, key=lambda call: call.first_word_at or call.started_at, default=None)
+
+
+def preview_of(draft: Call, dialect: Dialect) -> str:
+    """The draft's start, prepared. It stops changing once it is full, which saves edits."""
+    text = draft.text
+    if len(text) > LONGEST_PREVIEW:
+        text = text[:LONGEST_PREVIEW].rpartition(" ")[0] or text[:LONGEST_PREVIEW]
+        text += " …"
+    return "".join(split(text, dialect)[:1])
+
+
+def stop_button(run: Snapshot) -> Button:
+    return Button("Stop", action("stop", run.id), "danger")
+
+
+def status_screen(run: Snapshot, draft_seat: str = "", preview: str = "") -> Screen:
+    seats = (_seat(run, seat.name) for seat in (*run.plan.thinkers, run.plan.judge))
+    blocks: list[Block] = [Text(_headline(run)), Small("  ·  ".join(seats))]
+    if details := _details(run):
+        blocks.append(Small(literal(details)))
+    buttons = [stop_button(run)]
+    if run.can_answer_now:
+        buttons.append(Button("Answer now", action("answer_now", run.id)))
+    # Above the preview, so that they do not move away from the pointer as it grows.
+    blocks.append(Buttons(buttons))
+    if preview:
+        blocks.append(Small(f"**Draft** by {literal(draft_seat)}, not the council's answer:"))
+        blocks.append(Prepared(preview))
+    return Screen(blocks)
+
+
+def _headline(run: Snapshot) -> str:
+    if run.phase == "critiquing":
+        headline = (
+            f"**Critique round {run.round} of {max(run.plan.options.rounds or 0, run.round)}**"
+        )
+    elif run.phase == "judging":
+        headline = "**The judge is answering**" if run.answer else "**The judge is reading**"
+    else:
+        headline = "**The council is drafting**" if run.phase == "drafting" else "**Queued**"
+    if run.waiting:
+        until = f" (until {wording.clock(run.waiting_until)})" if run.waiting_until else ""
+        headline += f"\n\n{literal(run.waiting + until)}"
+    return headline
+
+
+def _seat(run: Snapshot, seat: str) -> str:
+    call = run.latest_call(seat)
+    shown = SEAT_STATES[call.state if call else "waiting"].format(literal(seat))
+    if call and call.state == "failed" and call.failure:
+        shown += f" ({literal(brief(call.failure))})"
+    return shown
+
+
+def _details(run: Snapshot) -> str:
+    details = list(run.question.notes)
+    if (rounds := run.plan.options.rounds) and run.phase != "judging":
+        cost = wording.cost_range(run.plan.rounds_estimate)
+        details.append(f"Extra cost of {wording.count(rounds, 'critique round')}: {cost}")
+    return " ".join(details)[:LONGEST_PREVIEW]
