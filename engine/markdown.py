@@ -26,6 +26,7 @@ TABLE = re.compile(
 )
 ESCAPE_OR_CODE = r"\\[!-~]|(?<!`)(?P<ticks>`++).+?(?<!`)(?P=ticks)(?!`)"
 INLINE = re.compile(ESCAPE_OR_CODE)
+WEB_ADDRESS = re.compile(r"https?://|mailto:", re.IGNORECASE)
 IMAGE = re.compile(rf"!\[([^\[\]\n]{{0,{LONGEST_LABEL}}})\]\(")
 MARKUP = re.compile(
     r"(?P<url>https?://[\w./?=&%#:~+-]+)"

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from adapters.chat.markdown.tables import readable
 from adapters.chat.markdown.unfinished import without_unfinished
-from engine.markdown import ZERO_WIDTH, Code, Table, blocks, rewrite, without_images
+from engine.markdown import WEB_ADDRESS, ZERO_WIDTH, Code, Table, blocks, rewrite, without_images
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -27,7 +27,6 @@ BARE_MENTION = re.compile(r"(?<![\w/])@(?=(?:channel|here|everyone)\b)", re.ASCI
 ANGLE = re.compile(r"\\\\|(?P<target>\]\()?<(?P<url>https?://[!#-;=?-Z^_a-z~]+)>|\\?<")
 MENTION_AS_TARGET = re.compile(r"\]\((?=[!@#])")
 OWN_BLOCK = re.compile(r"^ {0,3}(?:#{1,6}(?:[ \t].*)?|[-*_=][-*_= \t]{2,})$", re.MULTILINE)
-WEB_ADDRESS = re.compile(r"https?://|mailto:", re.IGNORECASE)
 MARKS = {"strong": "*", "em": "_", "s": "~"}
 
 
