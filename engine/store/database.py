@@ -12,9 +12,10 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import stamina
-from sqlalchemy import Connection, Executable, Row, Table, event
+from sqlalchemy import Connection, Executable, Row, Table, event, func, select
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.exc import InterfaceError, OperationalError
+from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
+from sqlalchemy.exc import TimeoutError as NoFreeConnection
 from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 
 from engine.errors import StoreUnavailable
@@ -26,8 +27,8 @@ Item = TypeVar("Item")
 Batch = Callable[[Connection, list[Item]], Sequence[T]]
 """Handles many callers' items at once, and returns a result for each."""
 
-OUTAGE = (OperationalError, InterfaceError)
 OUTAGE_PATIENCE = 10
+CONNECTIONS = 8
 SQLITE_PRAGMAS = (
     "busy_timeout=5000",
     "journal_mode=WAL",
@@ -35,11 +36,26 @@ SQLITE_PRAGMAS = (
     "foreign_keys=ON",
     "secure_delete=ON",
 )
+POSTGRES_OPTIONS = {"application_name": "council", "connect_timeout": 5, "tcp_user_timeout": 15_000}
+# A process that freezes in a transaction must not keep its locks from the others.
+POSTGRES_SETTING = "SET idle_in_transaction_session_timeout = '15s'"
 
 
 def insert_into(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
     """An insert that takes an ON CONFLICT clause."""
     return (sqlite if connection.dialect.name == "sqlite" else postgresql).insert(table)  # type: ignore[no-any-return]
+
+
+def lock(connection: Connection, name: str) -> None:
+    """Hold a named lock until the transaction ends. SQLite has one writer at a time anyway."""
+    if connection.dialect.name == "postgresql":
+        connection.execute(select(func.pg_advisory_xact_lock(func.hashtext(name))))
+
+
+def _is_outage(error: Exception) -> bool:
+    return isinstance(error, OperationalError | InterfaceError | NoFreeConnection) or (
+        isinstance(error, DBAPIError) and error.connection_invalidated
+    )
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,22 +69,30 @@ def _each(connection: Connection, works: list[Callable[[Connection], T]]) -> lis
     return [work(connection) for work in works]
 
 
-def _run_jobs(connection: Connection, jobs: list[_Job]) -> list[tuple[_Job, Any]]:
+def _by_kind(jobs: list[_Job]) -> list[list[_Job]]:
+    """Lone writes go last, so that releasing a run never overtakes its queued save."""
     groups: dict[Batch[Any, Any], list[_Job]] = {}
     for job in jobs:
         groups.setdefault(job.batch, []).append(job)
+    return sorted(groups.values(), key=lambda group: group[0].batch is _each)
+
+
+def _run_jobs(connection: Connection, jobs: list[_Job]) -> list[tuple[_Job, Any]]:
     return [
         done
-        for batch, group in groups.items()
-        for done in zip(group, batch(connection, [job.item for job in group]), strict=True)
+        for group in _by_kind(jobs)
+        for done in zip(group, group[0].batch(connection, [j.item for j in group]), strict=True)
     ]
 
 
 class _Lane:
     """Runs one transaction at a time, each holding every job that waited for it."""
 
-    def __init__(self, transact: Callable[[Callable[[Connection], Any]], Any]) -> None:
+    def __init__(
+        self, transact: Callable[[Callable[[Connection], Any]], Any], *, mix_kinds: bool = True
+    ) -> None:
         self._transact = transact
+        self._mix_kinds = mix_kinds
         self._waiting: list[_Job] = []
         self._task: asyncio.Task[None] | None = None
 
@@ -86,7 +110,8 @@ class _Lane:
     async def _work(self) -> None:
         while self._waiting:
             jobs, self._waiting = self._waiting, []
-            await self._commit(jobs)
+            for together in [jobs] if self._mix_kinds else _by_kind(jobs):
+                await self._commit(together)
 
     async def _commit(self, jobs: list[_Job]) -> None:
         try:
@@ -105,23 +130,32 @@ class _Lane:
 
 class Database:
     def __init__(self, url: str) -> None:
-        self.engine: AsyncEngine = create_async_engine(url, hide_parameters=True)
-        self.is_sqlite = self.engine.dialect.name == "sqlite"
-        if self.is_sqlite:
-            event.listen(self.engine.sync_engine, "connect", _prepare_sqlite)
+        self.is_sqlite = url.startswith("sqlite")
+        self.engine: AsyncEngine = create_async_engine(
+            url,
+            hide_parameters=True,
+            pool_size=CONNECTIONS,
+            max_overflow=0,
+            connect_args={} if self.is_sqlite else POSTGRES_OPTIONS,
+        )
+        prepare = _prepare_sqlite if self.is_sqlite else _prepare_postgres
+        event.listen(self.engine.sync_engine, "connect", prepare)
         self._reads = _Lane(self.read)
-        self._writes = _Lane(self._write_now)
+        # Each kind of write takes row locks in one order; two kinds together could deadlock.
+        self._writes = _Lane(self._write_now, mix_kinds=self.is_sqlite)
 
     async def read(self, work: Callable[[Connection], T]) -> T:
         try:
             async for attempt in stamina.retry_context(
-                on=OUTAGE, attempts=None, timeout=OUTAGE_PATIENCE, wait_max=1, wait_jitter=0.1
+                on=_is_outage, attempts=None, timeout=OUTAGE_PATIENCE, wait_max=1, wait_jitter=0.1
             ):
                 with attempt:
                     async with self.engine.connect() as connection:
                         result = await connection.run_sync(work)
-        except OUTAGE as error:
-            log.error("the database is unavailable: %s", error.orig)
+        except Exception as error:
+            if not _is_outage(error):
+                raise
+            log.error("the database is unavailable: %s", getattr(error, "orig", error))
             raise StoreUnavailable from error
         return result
 
@@ -137,6 +171,22 @@ class Database:
 
     def write_together(self, batch: Batch[Item, T], item: Item) -> asyncio.Future[T]:
         return self._writes.submit(batch, item)
+
+    async def scrub(self) -> bool:
+        """Move SQLite's log into the database and empty it, as it still holds deleted rows.
+
+        False if a long read, such as a backup, was in the way; the next scrub makes up for it.
+        """
+        if not self.is_sqlite:
+            return True
+        busy = await self.read(
+            lambda connection: connection.exec_driver_sql(
+                "PRAGMA wal_checkpoint(TRUNCATE)"
+            ).scalar()
+        )
+        if busy:
+            log.warning("deleted rows stay in the database's log until a long read ends")
+        return not busy
 
     async def close(self) -> None:
         await self._writes.finish()
@@ -161,3 +211,10 @@ def _prepare_sqlite(connection: Any, _record: object) -> None:
     for pragma in SQLITE_PRAGMAS:
         cursor.execute(f"PRAGMA {pragma}")
     cursor.close()
+
+
+def _prepare_postgres(connection: Any, _record: object) -> None:
+    cursor = connection.cursor()
+    cursor.execute(POSTGRES_SETTING)
+    cursor.close()
+    connection.commit()

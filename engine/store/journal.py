@@ -11,6 +11,7 @@ from engine.store.database import insert_into
 from engine.store.ledger import Allowance, Books, Overdrawn
 from engine.store.rows import Values
 from engine.store.schema import calls, runs, texts, to_micros
+from engine.store.tallies import Tally, calls_made
 
 _UPDATE_RUN = update(runs).where(runs.c.id == bindparam("run"))
 _UPDATE_TEXT = update(texts).where(texts.c.run_id == bindparam("run"))
@@ -20,6 +21,7 @@ _UPDATE_TEXT = update(texts).where(texts.c.run_id == bindparam("run"))
 class Opening:
     run: Values
     text: Values
+    calls: Sequence[Values]
     allowances: Sequence[Allowance]
 
 
@@ -57,6 +59,8 @@ def open_runs(connection: Connection, openings: list[Opening]) -> list[bool | Ov
     if accepted:
         connection.execute(insert(runs), [opening.run for opening in accepted])
         connection.execute(insert(texts), [opening.text for opening in accepted])
+        if inherited := [call for opening in accepted for call in opening.calls]:
+            connection.execute(insert(calls), inherited)
         books.save()
     return results
 
@@ -100,8 +104,11 @@ def _upsert_calls(connection: Connection, values: list[Values]) -> None:
 def _settle(connection: Connection, ended: list[tuple[Snapshot, Row[Any]]]) -> None:
     """Swap each reservation for what was charged. A run that made no call is no question."""
     books = Books(connection, (name for _, row in ended for name in row.ledgers))
+    tally = Tally()
     for run, row in ended:
-        made = [call for call in run.calls if not call.inherited]
+        made = calls_made(run)
         charged = sum(to_micros(call.charge) for call in made)
         books.add(row.ledgers, 0 if made else -1, charged - row.reserved)
+        tally.count_run(run)
     books.save()
+    tally.save(connection)

@@ -1,31 +1,31 @@
 """Opens the store: connects, migrates and unlocks."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from sqlalchemy import Connection, func, inspect, make_url, select, text
-from sqlalchemy.exc import ArgumentError, DatabaseError
+from sqlalchemy import Connection, inspect, text
+from sqlalchemy.exc import DBAPIError
 
 import migrations
 from engine.config import EngineConfig
-from engine.errors import CouncilError
-from engine.store.database import Database
+from engine.errors import CouncilError, StoreUnavailable
+from engine.store.audit import Audit
+from engine.store.database import Database, lock
+from engine.store.erasure import Erasure
 from engine.store.leases import Leases
-from engine.store.master_key import unlock
+from engine.store.location import data_folder, database_url, sqlite_path
+from engine.store.master_key import Unlocked, unlock
 from engine.store.records import Records
 from engine.store.runs import Runs
 from engine.store.search import Search
+from engine.store.usage import Usage
 from engine.store.vault import Vault
 
-DRIVERS = {
-    "sqlite": "sqlite+aiosqlite",
-    "postgres": "postgresql+psycopg",
-    "postgresql": "postgresql+psycopg",
-}
+__all__ = ["Store", "database_url", "explaining_faults", "migrate", "open_store"]
+
 MIGRATIONS = Path(migrations.__file__).parent
-OPENING_LOCK = 0x636F756E
 
 
 @dataclass(frozen=True)
@@ -36,70 +36,66 @@ class Store:
     runs: Runs
     leases: Leases
     search: Search
-
-
-def database_url(config: EngineConfig) -> str:
-    try:
-        url = make_url(config.database_url or "sqlite://")
-        url = url.set(drivername=DRIVERS[url.get_backend_name()])
-    except (ArgumentError, KeyError, ValueError):
-        raise CouncilError(
-            "COUNCIL_DATABASE_URL must look like postgresql://user:password@host/name or "
-            "sqlite:////path/to/file."
-        ) from None
-    if url.get_backend_name() == "sqlite" and not url.database:
-        url = url.set(database=str(config.data_dir / "council.db"))
-    return url.render_as_string(hide_password=False)
+    usage: Usage
+    audit: Audit
+    erasure: Erasure
 
 
 @asynccontextmanager
 async def open_store(config: EngineConfig) -> AsyncIterator[Store]:
-    database = _connect(config)
+    def prepare(connection: Connection) -> Unlocked:
+        migrate(connection)
+        return unlock(connection, config)
+
+    with data_folder(config), explaining_faults():
+        path = sqlite_path(config)
+        if path and not path.exists():
+            path.touch(mode=0o600)  # SQLite gives its log files the same mode
+        database = Database(database_url(config))
     try:
-        try:
-            data_key = await database.write(lambda connection: _prepare(connection, config))
-        except DatabaseError as error:
-            raise CouncilError(
-                f"The database cannot be opened ({error.orig}). Check COUNCIL_DATA_DIR and "
-                "COUNCIL_DATABASE_URL, or restore a backup."
-            ) from error
-        vault = Vault(data_key)
+        with data_folder(config), explaining_faults():
+            unlocked = await database.write(prepare)
+        if unlocked.retired_a_key:
+            await database.scrub()
+        vault = Vault(unlocked.data_key)
+        runs = Runs(database, vault)
         yield Store(
             database=database,
             vault=vault,
             records=Records(database, vault),
-            runs=Runs(database, vault),
+            runs=runs,
             leases=Leases(database),
             search=Search(database, vault),
+            usage=Usage(database, runs),
+            audit=Audit(database, vault),
+            erasure=Erasure(database),
         )
     finally:
         await database.close()
 
 
-def _connect(config: EngineConfig) -> Database:
-    url = database_url(config)
+@contextmanager
+def explaining_faults() -> Iterator[None]:
+    """Tells the operator why a database does not open."""
     try:
-        config.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-        return Database(url)
-    except OSError as error:
-        raise CouncilError(
-            f"Council cannot keep its data in {config.data_dir}: {error.strerror}. "
-            "Set COUNCIL_DATA_DIR to a folder that it may write to."
-        ) from error
+        yield
     except ModuleNotFoundError as error:
+        if error.name != "psycopg":
+            raise
         raise CouncilError(
             "PostgreSQL needs Council's `postgres` extra: install it with `.[postgres]`."
         ) from error
+    except (DBAPIError, StoreUnavailable) as error:
+        fault = error if isinstance(error, DBAPIError) else error.__cause__
+        cause = str(getattr(fault, "orig", fault)).partition("\n")[0]
+        raise CouncilError(
+            f"The database cannot be used ({cause}). Check COUNCIL_DATA_DIR and "
+            "COUNCIL_DATABASE_URL; if the file is damaged, restore a backup."
+        ) from error
 
 
-def _prepare(connection: Connection, config: EngineConfig) -> bytes:
-    if connection.dialect.name == "postgresql":
-        connection.execute(select(func.pg_advisory_xact_lock(OPENING_LOCK)))
-    _migrate(connection)
-    return unlock(connection, config)
-
-
-def _migrate(connection: Connection) -> None:
+def migrate(connection: Connection) -> None:
+    lock(connection, "migrations")
     # A revision's id is its file's number, so the usual start need not import Alembic.
     known = sorted(path.name.partition("_")[0] for path in MIGRATIONS.glob("versions/0*.py"))
     current = None

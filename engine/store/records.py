@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from sqlalchemy import ColumnElement, Connection, Row, delete, func, select
 
-from engine.store.database import Database, insert_into
+from engine.store.database import Database, insert_into, lock
 from engine.store.schema import records
 from engine.store.vault import Vault
 from engine.values import Record
@@ -64,9 +64,8 @@ class Records:
         match = _matching(account, model, record_id)
 
         def work(connection: Connection) -> R | None:
-            if not self._database.is_sqlite:  # a row lock would not cover a missing row
-                name = func.hashtext(f"{account}/{model.kind}/{record_id}")
-                connection.execute(select(func.pg_advisory_xact_lock(name)))
+            # A row lock would not cover a missing row.
+            lock(connection, f"{account}/{model.kind}/{record_id}")
             row = connection.execute(select(records).where(match)).first()
             edited = edit(self._open(model, row) if row else None)
             if edited is None:
@@ -79,7 +78,32 @@ class Records:
 
     async def delete(self, account: str, model: type[Record], record_id: str | None = None) -> None:
         """Delete one record, or all of its kind."""
-        statement = delete(records).where(_matching(account, model, record_id))
+        await self._delete(_matching(account, model, record_id))
+
+    async def delete_accounts(
+        self,
+        accounts: Sequence[str],
+        *,
+        only: Sequence[type[Record]] | None = None,
+        keep: Sequence[type[Record]] = (),
+        with_members: bool = False,
+    ) -> None:
+        """Erase these accounts' records, and with `with_members` those of the accounts that are
+        named under them, as a Slack workspace's members are."""
+        match: ColumnElement[bool] = records.c.account.in_(accounts)
+        for account in accounts if with_members else ():
+            match |= func.substr(records.c.account, 1, len(account) + 1) == f"{account}:"
+        if only is not None:
+            match &= records.c.kind.in_([model.kind for model in only])
+        await self._delete(match & records.c.kind.not_in([model.kind for model in keep]))
+        await self._database.scrub()
+
+    async def delete_older(self, model: type[Record], cutoff: float) -> None:
+        """Delete everyone's records of a kind that were last written before `cutoff`."""
+        await self._delete((records.c.kind == model.kind) & (records.c.updated_at < cutoff))
+
+    async def _delete(self, match: ColumnElement[bool]) -> None:
+        statement = delete(records).where(match)
         await self._database.write(lambda connection: connection.execute(statement))
 
     async def _select(self, model: type[R], match: ColumnElement[bool]) -> list[tuple[str, R]]:

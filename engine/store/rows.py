@@ -8,12 +8,19 @@ from sqlalchemy import Row
 from engine.conversation import digest_of, exchange_of
 from engine.people import Place
 from engine.plan import Plan, Question
-from engine.snapshot import Call, Progress, Snapshot
+from engine.snapshot import Call, Progress, Recalled, Snapshot
 from engine.store.schema import to_micros
 from engine.store.vault import Vault
 from engine.values import Frozen
 
 Values = dict[str, Any]
+COUNTED_BY_THE_PARENT: Values = {
+    "longest_silence": None,
+    "input_tokens": 0,
+    "output_tokens": 0,
+    "cost": 0,
+    "charge": 0,
+}
 
 
 class _Request(Frozen):
@@ -33,6 +40,7 @@ def new_run_values(run: Snapshot) -> Values:
         "id": run.id,
         "trigger": question.trigger,
         "parent_id": question.parent_id,
+        "copied_from": None if question.relation == "follow up" else question.parent_id,
         "conversation": run.conversation,
         "platform": question.place.platform,
         "workspace": question.place.workspace,
@@ -43,6 +51,7 @@ def new_run_values(run: Snapshot) -> Values:
         "crashes": 0,
         "stop_requested": False,
         "answer_now": False,
+        "erase_requested": False,
         "delivered": False,
     }
 
@@ -62,6 +71,9 @@ def new_text_values(vault: Vault, run: Snapshot) -> Values:
 
 
 def text_values(vault: Vault, run: Snapshot) -> Values:
+    if run.recalled:  # a title is another run's text, and must go when that run is erased
+        untitled = tuple(Recalled(run_id=other.run_id, title="") for other in run.recalled)
+        run = run.model_copy(update={"recalled": untitled})
     return {
         "progress": vault.seal(run, "progress", run.id, only=set(Progress.model_fields)),
         "digest": vault.seal(digest_of(run), "digest", run.id),
@@ -70,7 +82,7 @@ def text_values(vault: Vault, run: Snapshot) -> Values:
 
 
 def call_values(vault: Vault, run_id: str, call: Call) -> Values:
-    return {
+    values = {
         "run_id": run_id,
         "number": call.number,
         "seat": call.seat,
@@ -87,6 +99,7 @@ def call_values(vault: Vault, run_id: str, call: Call) -> Values:
         "charge": to_micros(call.charge),
         "body": vault.seal(call, "call", run_id, call.number),
     }
+    return values | COUNTED_BY_THE_PARENT if call.inherited else values
 
 
 def snapshot_from(vault: Vault, run: Row[Any], calls: Iterable[Row[Any]]) -> Snapshot:

@@ -6,10 +6,11 @@ from decimal import Decimal
 from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, select, update
+from sqlalchemy.exc import IntegrityError
 
-from engine.conversation import Exchange
+from engine.conversation import Digest, Exchange
 from engine.people import Place
-from engine.snapshot import Call, Snapshot
+from engine.snapshot import Call, Recalled, Snapshot
 from engine.store import journal, rows
 from engine.store.database import Database
 from engine.store.leases import lease_end
@@ -19,6 +20,7 @@ from engine.store.vault import Vault
 
 WITH_TEXT = runs.join(texts)
 RECENT_CALLS = 1000
+ERASED_TITLE = "A deleted answer"
 
 
 class Runs:
@@ -40,8 +42,16 @@ class Runs:
             "ledgers": [allowance.ledger for allowance in allowances],
             "reserved": to_micros(run.plan.ceiling) if run.plan.ceiling else 0,
         }
-        opening = journal.Opening(values, rows.new_text_values(self._vault, run), allowances)
-        return await self._database.write_together(journal.open_runs, opening)
+        opening = journal.Opening(
+            run=values,
+            text=rows.new_text_values(self._vault, run),
+            calls=[rows.call_values(self._vault, run.id, call) for call in run.calls],
+            allowances=allowances,
+        )
+        try:
+            return await self._database.write_together(journal.open_runs, opening)
+        except IntegrityError:  # another process took the trigger in the same instant
+            return await self._database.write_together(journal.open_runs, opening)
 
     def save(self, run: Snapshot, owner: str, changed: Iterable[Call]) -> asyncio.Future[bool]:
         """Queue the run's state at once. False if `owner` has lost it, or it had ended."""
@@ -72,8 +82,12 @@ class Runs:
 
         def work(connection: Connection) -> Snapshot | None:
             run = connection.execute(run_query.where(runs.c.id == run_id)).first()
+            if run is None:
+                return None
             made = connection.execute(call_query.order_by(calls.c.number))
-            return rows.snapshot_from(self._vault, run, made) if run else None
+            snapshot = rows.snapshot_from(self._vault, run, made)
+            snapshot.recalled = tuple(self._titled(connection, r.run_id) for r in snapshot.recalled)
+            return snapshot
 
         return await self._database.read(work)
 
@@ -81,6 +95,11 @@ class Runs:
         """The run's unencrypted facts, which outlive its text."""
         found = await self._database.rows(select(runs).where(runs.c.id == run_id))
         return found[0] if found else None
+
+    async def ids_of(self, member: str) -> list[str]:
+        """The member's runs that still have their text, oldest first."""
+        query = select(runs.c.id).select_from(WITH_TEXT).where(runs.c.member == member)
+        return [row.id for row in await self._database.rows(query.order_by(runs.c.created_at))]
 
     async def has_trigger(self, trigger: str) -> bool:
         return bool(await self._database.rows(select(runs.c.id).where(runs.c.trigger == trigger)))
@@ -143,14 +162,21 @@ class Runs:
         query = select(runs.c.id).where(runs.c.delivered.is_(False), runs.c.platform.in_(platforms))
         return [row.id for row in await self._database.rows(query.order_by(runs.c.created_at))]
 
+    def _titled(self, connection: Connection, run_id: str) -> Recalled:
+        sealed = connection.scalar(select(texts.c.digest).where(texts.c.run_id == run_id))
+        title = self._vault.open(Digest, sealed, "digest", run_id).title if sealed else ERASED_TITLE
+        return Recalled(run_id=run_id, title=title)
+
 
 def _update_runs(connection: Connection, updates: list[rows.Values]) -> list[None]:
     merged: dict[str, rows.Values] = {}
     for values in updates:
         merged.setdefault(values["run"], {}).update(values)
+    # An erased run stays erased, whatever its reply still has to say.
+    kept = select(runs.c.id).select_from(WITH_TEXT).where(runs.c.id.in_(merged))
     by_columns: dict[frozenset[str], list[rows.Values]] = {}
-    for _, values in sorted(merged.items()):
-        by_columns.setdefault(frozenset(values), []).append(values)
+    for run_id in connection.scalars(kept.order_by(runs.c.id).with_for_update(of=runs)):
+        by_columns.setdefault(frozenset(merged[run_id]), []).append(merged[run_id])
     for alike in by_columns.values():
         connection.execute(update(runs).where(runs.c.id == bindparam("run")), alike)
     return [None] * len(updates)

@@ -35,7 +35,7 @@ metadata = MetaData()
 data_keys = Table(
     "data_keys",
     metadata,
-    Column("id", Text, primary_key=True),
+    Column("number", Integer, primary_key=True, autoincrement=False),
     Column("wrapped", LargeBinary, nullable=False),
 )
 
@@ -56,6 +56,7 @@ runs = Table(
     Column("id", Text, primary_key=True),
     Column("trigger", Text, nullable=False, unique=True),
     Column("parent_id", Text),
+    Column("copied_from", Text),  # the parent, when this run holds its question or drafts
     Column("conversation", Text, nullable=False),
     Column("platform", Text, nullable=False),
     Column("workspace", Text),
@@ -72,6 +73,7 @@ runs = Table(
     Column("crashes", Integer, nullable=False),
     Column("stop_requested", Boolean, nullable=False),
     Column("answer_now", Boolean, nullable=False),
+    Column("erase_requested", Boolean, nullable=False),
     Column("created_at", Double, nullable=False),
     Column("first_word_at", Double),
     Column("ended_at", Double),
@@ -85,6 +87,7 @@ runs = Table(
     Index("runs_by_member", "member", "created_at"),
     Index("runs_by_workspace", "workspace", "created_at"),
     Index("runs_by_message", "message_id"),
+    Index("runs_by_original", "copied_from"),
     Index("runs_by_end", "ended_at"),
     Index("runs_by_delivery", "delivered"),
 )
@@ -128,4 +131,53 @@ ledgers = Table(
     Column("id", Text, primary_key=True),
     Column("questions", Integer, nullable=False),
     Column("spent", BigInteger, nullable=False),
+)
+
+COUNTERS = (
+    "questions",
+    "unanswered",
+    "calls",
+    "failures",
+    "unknown_costs",
+    "micros",
+    "input_tokens",
+    "output_tokens",
+    "timed",
+    "milliseconds",
+    "drafts",
+    "drafts_used",
+    "up",
+    "down",
+)
+
+# One day's sums for a member, a workspace or everything, split by one facet such as the model.
+# The key's order lets a report add up neighbouring rows without sorting them.
+tallies = Table(
+    "tallies",
+    metadata,
+    Column("member", Text, primary_key=True),
+    Column("workspace", Text, primary_key=True),
+    Column("facet", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("day", Integer, primary_key=True),
+    Column("payer", Text, primary_key=True),
+    *(Column(counter, BigInteger, nullable=False) for counter in COUNTERS),
+    sqlite_with_rowid=False,
+)
+
+ratings = Table(
+    "ratings",
+    metadata,
+    Column("run_id", Text, ForeignKey("runs.id"), primary_key=True),
+    Column("member", Text, primary_key=True),
+    Column("up", Boolean, nullable=False),
+)
+
+audit = Table(
+    "audit",
+    metadata,
+    Column("account", Text, primary_key=True),
+    Column("at", Double, primary_key=True),
+    Column("id", Text, primary_key=True),
+    Column("body", LargeBinary, nullable=False),
 )

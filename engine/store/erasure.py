@@ -1,0 +1,96 @@
+"""Erases the text of runs. Triggers, costs and counts stay, so no cap is reset.
+
+With a run go the runs that copied it (a retry, a deeper run), and the records whose account is
+its id or its conversation's id.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+
+from sqlalchemy import ColumnElement, Connection, delete, select, update
+
+from engine.people import Place
+from engine.store.database import Database
+from engine.store.schema import calls, ratings, records, runs, texts
+
+BATCH = 200
+"""Runs erased in one transaction, so that live runs can write in between."""
+
+Selection = ColumnElement[bool]
+
+
+def of_run(run_id: str) -> Selection:
+    return runs.c.id == run_id
+
+
+def of_message(place: Place, message_id: str) -> Selection:
+    """Slack's message ids are unique only within a channel."""
+    match = (runs.c.message_id == message_id) & (runs.c.platform == place.platform)
+    return match & (runs.c.channel == place.channel) if place.channel else match
+
+
+def of_member(member: str, workspace: str | None = None) -> Selection:
+    match = runs.c.member == member
+    return match if workspace is None else match & of_workspace(workspace)
+
+
+def of_workspace(workspace: str) -> Selection:
+    return runs.c.workspace.in_([workspace])  # unlike ==, a stray None selects nothing
+
+
+def older_than(cutoff: float) -> Selection:
+    """Also selects the runs that were still open when their erasure was asked for."""
+    return (runs.c.created_at < cutoff) | runs.c.erase_requested
+
+
+@dataclass(frozen=True)
+class Selected:
+    ended: list[str]
+    open: list[str]
+
+
+class Erasure:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def find(self, selection: Selection) -> Selected:
+        """The runs that `erase` would touch, oldest first."""
+        chosen = select(runs.c.id).where(selection).cte(recursive=True)
+        chosen = chosen.union(select(runs.c.id).join(chosen, runs.c.copied_from == chosen.c.id))
+        found = await self._database.rows(
+            select(runs.c.id, runs.c.ended_at)
+            .select_from(runs.join(texts))
+            .where(runs.c.id.in_(select(chosen.c.id)))
+            .order_by(runs.c.created_at)
+        )
+        return Selected(
+            ended=[run_id for run_id, ended_at in found if ended_at is not None],
+            open=[run_id for run_id, ended_at in found if ended_at is None],
+        )
+
+    async def erase(self, selection: Selection) -> Selected:
+        """Erase the ended runs. Open ones are asked to stop: erase again once they have."""
+        found = await self.find(selection)
+        for work, ids in ((_mark, found.open), (_erase, found.ended)):
+            for start in range(0, len(ids), BATCH):
+                await self._database.write(partial(work, ids=ids[start : start + BATCH]))
+        await self._database.scrub()
+        return found
+
+
+def _mark(connection: Connection, ids: list[str]) -> None:
+    marks = {"stop_requested": True, "erase_requested": True}
+    connection.execute(update(runs).where(runs.c.id.in_(ids)).values(marks))
+
+
+def _erase(connection: Connection, ids: list[str]) -> None:
+    conversations = connection.scalars(
+        update(runs)
+        .where(runs.c.id.in_(ids))
+        .values(reply=None, message_id=None, spot="", delivered=True, erase_requested=False)
+        .returning(runs.c.conversation)
+    ).all()
+    connection.execute(delete(texts).where(texts.c.run_id.in_(ids)))
+    connection.execute(update(calls).where(calls.c.run_id.in_(ids)).values(body=None))
+    connection.execute(delete(ratings).where(ratings.c.run_id.in_(ids)))
+    connection.execute(delete(records).where(records.c.account.in_({*ids, *conversations})))
