@@ -25,7 +25,7 @@ MENTION = re.compile(
 )
 BARE_MENTION = re.compile(r"(?<![\w/])@(?=(?:channel|here|everyone)\b)", re.ASCII | re.IGNORECASE)
 ANGLE = re.compile(r"\\\\|(?P<target>\]\()?<(?P<url>https?://[!#-;=?-Z^_a-z~]+)>|\\?<")
-MENTION_AS_TARGET = re.compile(r"\]\((?=[!@#])")
+MENTION_AS_TARGET = re.compile(r"\]\((?=[!@#&\\ ])")
 OWN_BLOCK = re.compile(r"^ {0,3}(?:#{1,6}(?:[ \t].*)?|[-*_=][-*_= \t]{2,})$", re.MULTILINE)
 MARKS = {"strong": "*", "em": "_", "s": "~"}
 

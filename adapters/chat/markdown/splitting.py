@@ -43,7 +43,7 @@ def split(markdown: str, dialect: Dialect) -> list[str]:
     parts = []
     lead, start = "", 0
     while start < len(text):
-        source = lead + text[start : start + ruler.capacity + 1]
+        source = lead + text[start : start + ruler.window + 1]
         cut = ruler.cut(source, len(lead))
         start += cut - len(lead)
         if start >= len(text):
@@ -92,11 +92,16 @@ class _Ruler:
         self.capacity = bisect_left(
             range(1, LARGEST_MESSAGE), True, key=lambda size: not dialect.fits("x" * size)
         )
+        # Preparing can shorten text, but a part is never sought further ahead than this.
+        self.window = 2 * self.capacity
         # A heading, so that a share is also one block where blocks are counted.
         self.share = "\n# ".ljust(self.capacity // SHARES, "x")
 
     def fits(self, source: str, free_shares: int = 0) -> bool:
-        return self.dialect.fits(self.dialect.prepare(closed(source)) + self.share * free_shares)
+        room = self.share * free_shares
+        return len(source) + len(room) <= self.window and self.dialect.fits(
+            self.dialect.prepare(closed(source)) + room
+        )
 
     def reach(self, source: str, least: int, free_shares: int = 0) -> int:
         """The length of the longest start of `source` that fits."""
@@ -119,8 +124,9 @@ class _Ruler:
         reach = self.reach(source[:best], lead + 1)
         whole = len(without_unfinished(source[:reach]))
         if whole > lead and (whole > reach // 2 or _is_good_ending(source[:whole])):
-            reach = whole
-        return _between_characters(source, reach, lead + 1)
+            return whole
+        space = source.rfind(" ", max(lead, reach - len(self.share)), reach)
+        return space + 1 if space > 0 else _between_characters(source, reach, lead + 1)
 
 
 def _between_characters(text: str, position: int, least: int) -> int:
