@@ -1,0 +1,124 @@
+"""The discord.py client: its intents, its log, and the events that Council listens to."""
+
+import asyncio
+import logging
+import sys
+import traceback
+from typing import Any
+
+import discord
+from discord.http import Route
+
+from adapters.chat.inbound import Front
+from adapters.discord.commands import definitions
+from adapters.discord.config import DiscordConfig, api_base
+from adapters.discord.events import Events
+from adapters.discord.failures import REQUEST_ERRORS
+from adapters.discord.install import REJECTED_TOKEN, unreachable
+from adapters.discord.outlet import DiscordOutlet
+from adapters.discord.places import workspace_account
+from engine.errors import CouncilError
+
+log = logging.getLogger(__name__)
+
+TALKATIVE_LOGGERS = ("", ".client", ".gateway", ".http", ".state", ".webhook.async_", ".ui.view")
+"""At debug level these print whole payloads: questions, typed keys and interaction tokens."""
+SECONDS_BETWEEN_SHARDS = 5.0
+LONGEST_WAIT_IN_LIBRARY = 30.0
+
+
+class Client(discord.AutoShardedClient):
+    def __init__(self, config: DiscordConfig) -> None:
+        for name in TALKATIVE_LOGGERS:
+            logger = logging.getLogger(f"discord{name}")
+            logger.setLevel(max(logger.getEffectiveLevel(), logging.INFO))
+        discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
+        self._intents = discord.Intents(guilds=True, guild_messages=True, dm_messages=True)
+        super().__init__(
+            intents=self._intents,
+            allowed_mentions=discord.AllowedMentions.none(),
+            max_messages=None,
+            max_ratelimit_timeout=LONGEST_WAIT_IN_LIBRARY,
+            # Servers that are described later than this still arrive; nothing waits for them.
+            guild_ready_timeout=0.01,
+        )
+        self._config = config
+        self.outlet = DiscordOutlet(self, config.rate_scale)
+        self.live_shards: set[int] = set()
+        self.front: Front | None = None
+        self._handlers: set[asyncio.Task[Any]] = set()
+
+    async def sign_in(self) -> None:
+        # discord.py has no setting for the address, and this one holds for the whole process.
+        Route.BASE = api_base(self._config.api_url)
+        try:
+            await self.login(self._config.token.get_secret_value())
+        except discord.LoginFailure:
+            raise CouncilError(REJECTED_TOKEN) from None
+        except REQUEST_ERRORS as error:
+            raise unreachable(error) from None
+
+    async def setup_hook(self) -> None:
+        assert self.application
+        flags = self.application.flags
+        # Asking for this intent while the portal's switch is off closes the connection.
+        self._intents.message_content = (
+            flags.gateway_message_content or flags.gateway_message_content_limited
+        )
+        if self.front:
+            self._events = Events(self, self.outlet, self.front)
+            commands: Any = definitions(self.front.commands)
+            await self.http.bulk_upsert_global_commands(self.application.id, commands)
+
+    async def before_identify_hook(self, shard_id: int | None, *, initial: bool = False) -> None:
+        if not initial:
+            await asyncio.sleep(SECONDS_BETWEEN_SHARDS / self._config.rate_scale)
+
+    async def close(self) -> None:
+        for handler in self._handlers:
+            handler.cancel()
+        await asyncio.gather(*self._handlers, return_exceptions=True)
+        await self.outlet.close()
+        await super().close()
+
+    def _schedule_event(self, *args: Any, **kwargs: Any) -> asyncio.Task[Any]:
+        """discord.py starts a task for each event and forgets it. Closing has to end them."""
+        handler = super()._schedule_event(*args, **kwargs)
+        self._handlers.add(handler)
+        handler.add_done_callback(self._handlers.discard)
+        return handler
+
+    async def on_interaction(self, interaction: discord.Interaction[Any]) -> None:
+        await self._events.interaction(interaction)
+
+    async def on_message(self, message: discord.Message) -> None:
+        await self._events.message(message)
+
+    async def on_raw_message_delete(self, event: discord.RawMessageDeleteEvent) -> None:
+        await self._events.deleted(event.channel_id, event.guild_id, [event.message_id])
+
+    async def on_raw_bulk_message_delete(self, event: discord.RawBulkMessageDeleteEvent) -> None:
+        await self._events.deleted(event.channel_id, event.guild_id, event.message_ids)
+
+    async def on_guild_join(self, guild: discord.Guild) -> None:
+        assert self.front
+        await self.front.installed(workspace_account(guild.id))
+
+    async def on_guild_remove(self, guild: discord.Guild) -> None:
+        """An outage is another event, `guild_unavailable`."""
+        assert self.front
+        await self.front.uninstalled(workspace_account(guild.id))
+
+    async def on_shard_connect(self, shard_id: int) -> None:
+        self.live_shards.add(shard_id)
+
+    on_shard_resumed = on_shard_connect
+
+    async def on_shard_disconnect(self, shard_id: int) -> None:
+        self.live_shards.discard(shard_id)
+
+    async def on_error(self, event_method: str, /, *args: Any, **kwargs: Any) -> None:
+        """Says where and of what kind, but leaves out the message, which may quote the event."""
+        error = sys.exception()
+        where = "".join(traceback.format_tb(error and error.__traceback__))
+        log.error("%s failed with %s\n%s", event_method, type(error).__name__, where)

@@ -1,0 +1,198 @@
+"""Public messages, always written with the bot's own token, which never expires."""
+
+import asyncio
+import hashlib
+import secrets
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from functools import partial
+from typing import Any, Final, TypeVar
+
+import discord
+from discord.http import MultipartParameters, handle_message_parameters
+
+from adapters.chat.live.budget import Urgency, budgets_of
+from adapters.chat.outbound import ContentRefused, Limit, PlaceClosed, Write
+from adapters.chat.ui import Screen
+from adapters.discord import failures
+from adapters.discord.components import Json, label, text_of
+from adapters.discord.failures import as_write_failure, persistently
+from adapters.discord.places import channel_id_of, member_account, snowflake_of
+from adapters.discord.screens import DIALECT, Page, mark_of, private_pages, public_page
+from adapters.discord.views import message_arguments
+from engine.people import Place
+
+T = TypeVar("T")
+
+GLOBAL_CALLS = 48  # of 50 a second; discord.py makes a few requests of its own
+CHANNEL_CALLS, CHANNEL_SECONDS = 5, 5.0  # unpublished; discord.py also follows the headers
+PATIENCE = 60.0
+LONGEST_THREAD_NAME = 100
+FALLBACK_THREAD_NAME = "Council"
+ARCHIVE_AFTER_MINUTES: Final = 1440
+HISTORY_PAGE = 100
+
+
+class DiscordOutlet:
+    dialect = DIALECT
+    streams = None
+
+    def __init__(self, client: discord.Client, rate_scale: float) -> None:
+        self._client = client
+        self._rate_scale = rate_scale
+        self._global = Limit("global", GLOBAL_CALLS, 1 / rate_scale)
+        self._requests: set[asyncio.Task[Any]] = set()
+        self._last_edits: dict[str, asyncio.Task[None]] = {}
+
+    def limits(self, place: Place, write: Write) -> Sequence[Limit]:
+        bucket = f"{write} {channel_id_of(place)}"
+        return Limit(bucket, CHANNEL_CALLS, CHANNEL_SECONDS / self._rate_scale), self._global
+
+    async def post(self, place: Place, screen: Screen, *, key: str, plain: bool = False) -> str:
+        page = public_page(screen, key, plain=plain)
+        return await self._outcome(self._launch(self._post(channel_id_of(place), page, key)))
+
+    async def find(self, place: Place, key: str) -> str | None:
+        mark = mark_of(key)
+        for message in await self.history(channel_id_of(place)):
+            if self.is_own(message) and any(c.get("id") == mark for c in message["components"]):
+                return str(message["id"])
+        return None
+
+    async def edit(
+        self, place: Place, message_id: str, screen: Screen, *, key: str, plain: bool = False
+    ) -> None:
+        page = public_page(screen, key, plain=plain)
+        earlier = self._last_edits.get(message_id)
+
+        async def in_order() -> None:
+            try:
+                # An edit that was given up on is still on its way, and must not land last.
+                if earlier:
+                    await asyncio.wait([earlier])
+                await self._edit(channel_id_of(place), message_id, page)
+            finally:
+                if self._last_edits.get(message_id) is request:
+                    del self._last_edits[message_id]
+
+        request = self._last_edits[message_id] = self._launch(in_order())
+        await self._outcome(request)
+
+    async def delete(self, place: Place, message_id: str) -> None:
+        channel_id = channel_id_of(place)
+        delete = partial(self._client.http.delete_message, channel_id, message_id)
+        await self._outcome(self._launch(self._reopening(channel_id, delete)))
+
+    async def open_thread(self, place: Place, message_id: str, title: str) -> Place:
+        if place.thread or place.is_direct or not self._allows_threads(place):
+            return place
+        for name in (label(title, LONGEST_THREAD_NAME), FALLBACK_THREAD_NAME):
+            try:
+                await self.call(partial(self._start_thread, place.channel, message_id, name))
+            except ContentRefused:
+                continue
+            except PlaceClosed:
+                break
+            return place.model_copy(update={"thread": message_id})
+        return place
+
+    async def tell(self, member: str, workspace: str | None, screen: Screen) -> None:
+        open_dm = partial(self._client.http.start_private_message, snowflake_of(member))
+        channel = await persistently(partial(self.call, open_dm))
+        await self.send_private(str(channel["id"]), private_pages(screen))
+
+    async def admins(self, workspace: str) -> Sequence[str]:
+        """Only the owner: listing anyone else takes the privileged Server Members intent."""
+        guild = self._client.get_guild(int(snowflake_of(workspace)))
+        return [member_account(guild.owner_id)] if guild and guild.owner_id else []
+
+    async def send_private(self, dm_channel_id: str, pages: Sequence[Page]) -> None:
+        for page in pages:
+            send = partial(self._send_with_files, dm_channel_id, page, secrets.token_hex(12))
+            await persistently(partial(self.call, send))
+
+    async def history(self, channel_id: str, before: str | None = None) -> Sequence[Any]:
+        """One page of raw messages, newest first."""
+        read = partial(self._client.http.logs_from, channel_id, HISTORY_PAGE, before=before)
+        return await self.call(read)
+
+    def is_own(self, message: Json) -> bool:
+        return bool(self._client.user and int(message["author"]["id"]) == self._client.user.id)
+
+    async def call(self, request: Callable[[], Coroutine[Any, Any, T]]) -> T:
+        """Any request that is not paced by its caller. Raises a WriteFailed."""
+        await budgets_of(self).take([self._global], Urgency.FINAL)
+        return await self._outcome(self._launch(request()))
+
+    async def close(self) -> None:
+        for request in self._requests:
+            request.cancel()
+        await asyncio.gather(*self._requests, return_exceptions=True)
+
+    def _launch(self, request: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+        task = asyncio.create_task(request)
+        self._requests.add(task)
+        task.add_done_callback(self._forget)
+        return task
+
+    def _forget(self, task: asyncio.Task[Any]) -> None:
+        self._requests.discard(task)
+        if not task.cancelled():
+            task.exception()  # its caller may have left; asyncio would log the error's text
+
+    async def _outcome(self, request: asyncio.Task[T]) -> T:
+        # Cancelling discord.py while it sleeps out a global 429 blocks every later request.
+        with as_write_failure():
+            async with asyncio.timeout(PATIENCE):
+                return await asyncio.shield(request)
+
+    async def _post(self, channel_id: str, page: Page, key: str) -> str:
+        send = partial(self._client.http.send_message, channel_id)
+        nonce = hashlib.blake2s(f"{channel_id} {key}".encode(), digest_size=12).hexdigest()
+        try:
+            message = await send(params=_json(page, nonce=nonce, enforce_nonce=True))
+        except discord.NotFound as error:
+            if error.code != failures.UNKNOWN_MESSAGE:
+                raise
+            message = await send(params=_json(page))  # the nonce's message has been deleted
+        if text_of(message).split() != text_of(page.body()).split():
+            # A repeated nonce returns the earlier message, with the earlier text.
+            await self._edit(channel_id, str(message["id"]), page)
+        return str(message["id"])
+
+    async def _edit(self, channel_id: str, message_id: str, page: Page) -> None:
+        edit = partial(self._client.http.edit_message, channel_id, message_id, params=_json(page))
+        await self._reopening(channel_id, edit)
+
+    async def _reopening(self, channel_id: str, write: Callable[[], Awaitable[object]]) -> None:
+        try:
+            await write()
+        except discord.HTTPException as error:
+            if error.code != failures.THREAD_ARCHIVED:
+                raise
+            await self._client.http.edit_channel(channel_id, archived=False)
+            await write()
+
+    async def _send_with_files(self, channel_id: str, page: Page, nonce: str) -> None:
+        with handle_message_parameters(nonce=nonce, **message_arguments(page, "files")) as params:
+            await self._client.http.send_message(channel_id, params=params)
+
+    async def _start_thread(self, channel_id: str, message_id: str, name: str) -> None:
+        try:
+            await self._client.http.start_thread_with_message(
+                channel_id, message_id, name=name, auto_archive_duration=ARCHIVE_AFTER_MINUTES
+            )
+        except discord.HTTPException as error:
+            if error.code != failures.THREAD_EXISTS:
+                raise
+
+    def _allows_threads(self, place: Place) -> bool:
+        """True too when the channel is not in the cache, where only trying will tell."""
+        channel = self._client.get_channel(int(place.channel))
+        if not isinstance(channel, discord.TextChannel):
+            return channel is None
+        allowed = channel.permissions_for(channel.guild.me)
+        return allowed.create_public_threads and allowed.send_messages_in_threads
+
+
+def _json(page: Page, **more: object) -> MultipartParameters:
+    return MultipartParameters(payload=page.body() | more, multipart=None, files=None)
