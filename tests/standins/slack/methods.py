@@ -181,7 +181,7 @@ class Methods:
         self.write(message, {**ending, "blocks": [text, *ending.get("blocks", ())]})
 
     def agents_sessions_setstatus(self, team, args):
-        if not self.chat.is_agent:
+        if "assistant:write" not in self.chat.scopes:
             raise Refusal("not_authorized")
         self.chat.sessions[args["thread_ts"]] = args["status"]
 

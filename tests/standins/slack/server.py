@@ -43,7 +43,7 @@ class SlackStandIn(ChatStandIn):
         super().__init__()
         self.time_scale, self.over_http = time_scale, over_http
         self.scopes = set(SCOPES)
-        self.streams_work, self.refuses_markdown, self.is_agent = True, False, False
+        self.streams_work, self.refuses_markdown = True, False
         self.sessions = {}  # thread -> an agent session's status
         self.teams, self.channels, self.members, self.files = {}, {}, {}, {}
         self.triggers, self.response_urls, self.codes = {}, {}, {}

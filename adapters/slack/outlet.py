@@ -1,0 +1,172 @@
+"""Writes messages to Slack. Limits: https://docs.slack.dev/apis/web-api/rate-limits"""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+
+from adapters.chat.live.budget import Urgency, budgets_of
+from adapters.chat.markdown import paginate
+from adapters.chat.outbound import (
+    ContentRefused,
+    Limit,
+    PlaceClosed,
+    RateLimited,
+    StreamClosed,
+    Uncertain,
+    Write,
+    WriteFailed,
+)
+from adapters.chat.ui import Screen
+from adapters.slack import blocks
+from adapters.slack.api import ATTEMPTS, Json
+from adapters.slack.sessions import Sessions
+from adapters.slack.streams import SlackStreams, metadata
+from adapters.slack.workspaces import Workspaces, slack_id
+from engine.people import Place
+from engine.values import new_id
+
+PER_MINUTE: dict[Write, int] = {
+    "post": 300,
+    "edit": 50,
+    "delete": 50,
+    "stream start": 20,
+    "stream append": 100,
+    "stream stop": 20,
+}
+CHANNEL_BURST = 3  # posts, at one a second
+THREAD_PAGES = 10
+PAUSE_WHEN_UNSURE = 0.5
+PRIVATE = blocks.Mark(is_private=True)
+
+
+class SlackOutlet:
+    dialect = blocks.DIALECT
+
+    def __init__(self, workspaces: Workspaces, rate_scale: float = 1) -> None:
+        self._workspaces, self._rate_scale = workspaces, rate_scale
+        self.streams = SlackStreams(workspaces)
+        self.sessions = Sessions()
+
+    def limits(self, place: Place, write: Write) -> Sequence[Limit]:
+        overall = Limit(f"{place.workspace} {write}", PER_MINUTE[write], 60 / self._rate_scale)
+        if write != "post":
+            return [overall]
+        channel = f"{place.workspace} {place.channel}"
+        return [Limit(channel, CHANNEL_BURST, CHANNEL_BURST / self._rate_scale), overall]
+
+    async def post(
+        self,
+        place: Place,
+        screen: Screen,
+        *,
+        key: str,
+        plain: bool = False,
+        mark: blocks.Mark = blocks.PUBLIC,
+    ) -> str:
+        workspace = self._workspaces.of(place.workspace)
+        try:
+            posted = await workspace.api.call(
+                "chat.postMessage",
+                channel=place.channel,
+                thread_ts=place.thread,
+                metadata=metadata(key),
+                **blocks.message(screen, style="plain" if plain else "markdown", mark=mark),
+            )
+        except PlaceClosed:
+            workspace.open_channels.discard(place.channel)
+            raise
+        if not place.thread:  # a read-only channel may still allow replies
+            workspace.open_channels.add(place.channel)
+        self.sessions.note(workspace, place, posted["ts"], screen)
+        return str(posted["ts"])
+
+    async def deliver(
+        self, place: Place, screen: Screen, *, key: str, mark: blocks.Mark = blocks.PUBLIC
+    ) -> str:
+        """Post once, within the shared budget, trying again where that can help."""
+        budgets, limits = budgets_of(self), self.limits(place, "post")
+        plain = is_unsure = False
+        for attempt in range(1, 2 * ATTEMPTS + 1):
+            try:
+                if is_unsure and (found := await self.find(place, key)):
+                    return found
+                turn = await budgets.take(limits, Urgency.FINAL)
+                try:
+                    return await self.post(place, screen, key=key, plain=plain, mark=mark)
+                finally:
+                    turn.done()
+            except RateLimited as limited:
+                await asyncio.sleep(limited.seconds)
+            except Uncertain:
+                is_unsure = True
+                await asyncio.sleep(attempt * PAUSE_WHEN_UNSURE / self._rate_scale)
+            except ContentRefused:
+                if plain:
+                    raise
+                plain = True
+        raise Uncertain("service_unavailable")
+
+    async def find(self, place: Place, key: str) -> str | None:
+        workspace = self._workspaces.of(place.workspace)
+        own = [m for m in await self.read(place) if m.get("user") == workspace.bot_user]
+        keys = {m["ts"]: self._key_of(place, m) for m in own if "files" not in m}
+        found = next((ts for ts, its_key in keys.items() if its_key == key), None)
+        # Only a stream whose start was never confirmed has no key at all.
+        orphan = next((ts for ts, its_key in keys.items() if its_key is None), None)
+        if not found and orphan and place.thread and orphan != place.thread:
+            self.streams.remember(place, orphan, key)
+            return str(orphan)
+        return found
+
+    async def read(self, place: Place) -> list[Json]:
+        """A thread's messages, oldest first, or a channel's latest."""
+        api = self._workspaces.of(place.workspace).api
+        method = "conversations.replies" if place.thread else "conversations.history"
+        return await api.pages(
+            method,
+            "messages",
+            most=THREAD_PAGES if place.thread else 1,
+            limit=999 if place.thread else 200,
+            channel=place.channel,
+            ts=place.thread,
+            include_all_metadata="true",
+        )
+
+    def _key_of(self, place: Place, message: Json) -> str | None:
+        stored: str | None = message.get("metadata", {}).get("event_payload", {}).get("key")
+        remembered = self.streams.key_of(place, message["ts"])
+        return stored or (stored if remembered is None else remembered)
+
+    async def edit(
+        self, place: Place, message_id: str, screen: Screen, *, key: str, plain: bool = False
+    ) -> None:
+        workspace = self._workspaces.of(place.workspace)
+        content = blocks.message(screen, style="plain" if plain else "markdown")
+        arguments = {"channel": place.channel, "ts": message_id, "metadata": metadata(key)}
+        try:
+            await workspace.api.call("chat.update", **arguments, **content)
+        except WriteFailed as error:
+            if str(error) != "streaming_state_conflict":
+                raise
+            with suppress(StreamClosed):
+                await self.streams.stop(place, message_id, "", None)
+            await workspace.api.call("chat.update", **arguments, **content)
+        self.sessions.note(workspace, place, message_id, screen)
+
+    async def delete(self, place: Place, message_id: str) -> None:
+        workspace = self._workspaces.of(place.workspace)
+        self.sessions.note(workspace, place, message_id, None)
+        await workspace.api.call("chat.delete", channel=place.channel, ts=message_id)
+
+    async def open_thread(self, place: Place, message_id: str, title: str) -> Place:
+        return place.model_copy(update={"thread": place.thread or message_id})
+
+    async def tell(self, member: str, workspace: str | None, screen: Screen) -> None:
+        theirs = self._workspaces.of(member.rpartition(":")[0])
+        place = theirs.place(await theirs.directory.direct_channel(slack_id(member)))
+        for page in paginate(screen, self.dialect):
+            await self.deliver(place, page, key=new_id(), mark=PRIVATE)
+
+    async def admins(self, workspace: str) -> Sequence[str]:
+        theirs = self._workspaces.of(workspace)
+        return [theirs.member(user) for user in await theirs.directory.admins()]
