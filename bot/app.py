@@ -7,13 +7,14 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
 from adapters.chat.front import ChatFront
-from engine.service import Council, open_council
 
 from adapters.chat.inbound import Platform
 from adapters.chat.live import Replies
 from bot.health import serving_health
 from bot.jobs import scheduled
 from bot.settings import Settings
+from engine.service import Council, open_council
+from engine.store.presence import hold_presence
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +33,7 @@ async def running(settings: Settings) -> AsyncIterator[App]:
     """Start every platform whose token is set. Leaving takes no new work, and finishes what
     fits in the grace period; the next start finishes the rest."""
     async with AsyncExitStack() as stack:
+        stack.enter_context(hold_presence(settings.engine))
         council = await stack.enter_async_context(open_council(settings.engine))
         platforms = {platform.name: platform for platform in _platforms(settings, council)}
         for platform in platforms.values():

@@ -7,19 +7,21 @@ from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 
 from dotenv import dotenv_values
-from engine.service import Council, open_council
 
 from adapters.chat.inbound import Finding
 from bot.commands.keys import describe
+from bot.commands.storage import master_key_source
 from bot.env_file import ENCODING, find_env_file
 from bot.settings import Settings
 from engine.errors import CouncilError
 from engine.keys import Key
 from engine.people import OPERATOR
 from engine.providers.checks import check_key, prefix_warning
-from engine.providers.sign_in import is_terminal_only
+from engine.providers.exchange import RequestFailed
+from engine.providers.sign_in import current_key, is_terminal_only
 from engine.seats import Binding
-from engine.store.master_key import master_key_path
+from engine.service import Council, open_council
+from engine.store.verification import verify
 
 OTHERS_MAY_READ = 0o044
 
@@ -31,6 +33,7 @@ async def findings(
         yield finding
     try:
         async with open_council(settings.engine) as council:
+            await verify(council.store)
             for finding in (*_store(council), *await _models(council, settings)):
                 yield finding
     except CouncilError as error:
@@ -63,12 +66,11 @@ def _exposure(path: Path) -> Iterator[Finding]:
 def _store(council: Council) -> Iterator[Finding]:
     database = council.store.database
     where = f"SQLite at {database.engine.url.database}" if database.is_sqlite else "PostgreSQL"
-    yield Finding("Database", True, f"{where}, writable and up to date")
-    path = master_key_path(council.config)
-    source = "COUNCIL_SECRET_KEY" if council.config.secret_key else path
+    yield Finding("Database", True, f"{where}, writable, and all of it decrypts")
+    source = master_key_source(council.config)
     yield Finding("Master key", True, f"{source} opens the database. Keep a copy of it.")
     if not council.config.secret_key:
-        yield from _exposure(path)
+        yield from _exposure(Path(source))
 
 
 async def _models(council: Council, settings: Settings) -> list[Finding]:
@@ -83,8 +85,12 @@ async def _models(council: Council, settings: Settings) -> list[Finding]:
 
 async def _key(council: Council, key: Key) -> Finding:
     if is_terminal_only(key):
-        # Checking could renew its tokens, and only a run saves renewed ones.
-        return Finding(describe(key), True, "signed in; checked when a question uses it")
+        try:
+            await current_key(council.http, council.records, key)
+        except RequestFailed:
+            fix = f"Run: council keys sign-in {key.provider}"
+            return Finding(describe(key), False, f"the sign-in could not be renewed. {fix}")
+        return Finding(describe(key), True, "signed in")
     try:
         prefix_warning(key.provider, key.secret.get_secret_value())
     except CouncilError as error:

@@ -15,7 +15,7 @@ from engine.masking import mask
 # Name: where it is under bot.commands, and its line in `council --help`. Only the command that
 # runs is imported. It returns its exit code, or None for success.
 COMMANDS = {
-    "run": ("run:run", "Start the bot on every platform whose token is set. The default."),
+    "run": ("run:run", "Start the bot in Slack and Discord. The default."),
     "setup": ("setup:setup", "Connect models, Slack and Discord, step by step."),
     "doctor": ("doctor:doctor", "Check tokens, scopes, keys, seats and the database."),
     "ask": ("ask:ask", "Ask the council from the terminal."),
@@ -23,29 +23,34 @@ COMMANDS = {
     "export": ("runs:export", "Write a run as Markdown, JSON or HTML."),
     "keys": ("keys:keys", "Add, list and remove the operator's provider keys."),
     "seats": ("seats:seats", "Choose the models that sit on the operator's council."),
+    "backup": ("storage:backup", "Copy the SQLite database, even while the bot runs."),
+    "restore": ("storage:restore", "Verify a backup and put it in place."),
+    "copy-database": ("storage:copy_database", "Move from SQLite to PostgreSQL."),
 }
 FAILED, MISUSED, INTERRUPTED = 1, 2, 130
 
 
-def command_line() -> App:
+def command_line(chosen: str) -> App:
+    """The chosen command describes itself in full; the rest need only their summaries."""
     app = App(
         name="council",
         help="Several models draft, one judge answers: in Slack, Discord and the terminal.",
         version=lambda: version("council-bot"),
-        default_parameter=Parameter(negative=()),
+        default_parameter=Parameter(negative=(), show_default=False),
     )
     for place, (name, (target, summary)) in enumerate(COMMANDS.items()):
-        app.command(f"bot.commands.{target}", name=name, help=summary, sort_key=place)
+        text = None if name == chosen else summary
+        app.command(f"bot.commands.{target}", name=name, help=text, sort_key=place)
     return app
 
 
 async def execute(arguments: Sequence[str]) -> int:
     """Run one command, and return its exit code."""
     # Bytes that are not text arrive as lone surrogates, which nothing further on can encode.
-    arguments = [word.encode(errors="replace").decode() for word in arguments]
+    arguments = [word.encode(errors="replace").decode() for word in arguments] or ["run"]
     try:
-        command, bound, _ = command_line().parse_args(
-            arguments or ["run"], exit_on_error=False, print_error=False
+        command, bound, _ = command_line(arguments[0]).parse_args(
+            arguments, exit_on_error=False, print_error=False
         )
         result = command(*bound.args, **bound.kwargs)
         return (await result if inspect.isawaitable(result) else result) or 0

@@ -5,10 +5,9 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from types import EllipsisType
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
-from adapters.discord.config import DiscordConfig
 from pydantic import (
     AfterValidator,
     BeforeValidator,
@@ -20,6 +19,7 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from adapters.discord.config import DiscordConfig
 from adapters.slack.config import SlackConfig
 from bot.env_file import ENCODING, check_env_file, default_data_dir, find_env_file
 from engine.config import EngineConfig, Patience
@@ -174,12 +174,6 @@ class Settings(BaseSettings):
     def _drop_blanks(cls, values: dict[str, Any]) -> dict[str, str]:
         return {name: text for name, value in values.items() if (text := _unquoted(value or ""))}
 
-    @model_validator(mode="after")
-    def _check_pairs(self) -> Self:
-        if bool(self.slack_client_id) != bool(self.slack_client_secret):
-            raise ValueError("Set both SLACK_CLIENT_ID and SLACK_CLIENT_SECRET, or neither")
-        return self
-
     @property
     def secrets(self) -> tuple[SecretStr, ...]:
         return tuple(value for _, value in self if isinstance(value, SecretStr))
@@ -268,6 +262,6 @@ def load_settings(
 
 def _complaint(error: Mapping[str, Any]) -> str:
     """Names the variable and what it should be, and never what it was."""
-    name = str(error["loc"][0]).upper() if error["loc"] else ""
+    name = str(error["loc"][0]).upper()
     message = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
-    return f"{name} {message.partition(', unable to')[0]}.".lstrip()
+    return f"{name} {message.partition(', unable to')[0]}."

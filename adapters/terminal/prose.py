@@ -43,7 +43,7 @@ class Prose(Markdown):
         lines = Segment.split_lines(
             segment
             for part in super().__rich_console__(console, options)
-            for segment in console.render(part, options)
+            for segment in ([part] if isinstance(part, Segment) else console.render(part, options))
         )
         for number, line in enumerate(lines):
             if number or any(segment.text.strip() for segment in line):

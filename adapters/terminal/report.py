@@ -39,7 +39,7 @@ def print_run(run: Snapshot) -> None:
     print_table(
         ("Call", "Model", "Host", "State", "Time", "Tokens", "Cost"), map(_call_row, run.calls)
     )
-    say(wording.payer_of(run), "dim")
+    say(f"Paid with {wording.payer_of(run)}.", "dim")
 
 
 def _heading(text: str) -> None:
@@ -87,7 +87,7 @@ def _call_row(call: Call) -> tuple[str, ...]:
         wording.call_label(call),
         f"{call.provider} {call.model}",
         call.host,
-        call.state,
+        call.state if call.sent else "not sent",
         wording.seconds(call.ended_at - call.started_at) if call.ended_at else "",
         f"{usage.prompt_tokens} in, {usage.output_tokens} out" if usage else "unknown",
         "paid earlier" if call.inherited else wording.money(call.cost),

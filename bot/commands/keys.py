@@ -1,12 +1,14 @@
 """`council keys`."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from cyclopts import App
 
 from adapters.terminal.output import print_table, remark, say
 from adapters.terminal.prompts import confirm, read_secret
-from bot.commands.opening import Yes, operators_council
+from bot.commands.opening import Yes, operators_council, terminal_settings
+from bot.commands.signing_in import sign_in_to
+from bot.commands.storage import master_key_source
 from engine.errors import CouncilError
 from engine.keys import Key
 from engine.people import OPERATOR
@@ -50,11 +52,28 @@ async def add(
             chosen.id,
             read_secret(key_prompt(chosen)),
             label=label or (old.label if old else ""),
-            base_url=base_url or (old.base_url if old else None),
+            base_url=base_url,
             free_tier=free_tier,
             replacing=old.id if old else None,
         )
     announce(saved)
+
+
+@keys.command
+async def sign_in(
+    provider: Literal["openrouter", "openai"], /, *, new_account: bool = False
+) -> None:
+    """Sign in with OpenRouter or ChatGPT, in place of typing a key.
+
+    A ChatGPT plan pays only for questions asked in the terminal, and needs a browser on this
+    machine.
+
+    Args:
+        provider: `openrouter`, or `openai` for ChatGPT.
+        new_account: Switch to another ChatGPT account.
+    """
+    async with operators_council() as council:
+        announce(await sign_in_to(council, PROVIDERS[provider], new_account))
 
 
 @keys.command(name="list")
@@ -94,6 +113,20 @@ async def clear(*, yes: Yes = False) -> None:
     say(f"Removed {saved}.")
     if any(key.from_environment for key in held):
         remark("Keys from the environment or the env file stay until you unset them.")
+
+
+@keys.command
+async def rotate_master() -> None:
+    """Change the master key. It is safe to interrupt. Earlier backups still need the old key."""
+    from engine.store.rotation import rotate_master_key
+
+    config = terminal_settings().engine
+    if new_key := await rotate_master_key(config):
+        say(new_key)
+        remark("Set COUNCIL_SECRET_KEY to that. The old key works until the new one is first used.")
+    else:
+        say(f"{master_key_source(config)} holds a new master key. Keep a copy of it.")
+    remark("Make a new backup: earlier ones open only with the old key.", "yellow")
 
 
 def find_key(held: list[Key], name: str, provider: str | None = None) -> Key:

@@ -12,9 +12,7 @@ if TYPE_CHECKING:
     from bot.settings import Settings
     from engine.store.opening import Store
 
-CouncilName = Annotated[
-    str, Parameter(name="--council", help="A named council.", show_default=False)
-]
+CouncilName = Annotated[str, Parameter(name="--council", help="A named council.")]
 AsJson = Annotated[bool, Parameter(name="--json", help="Print one JSON object.")]
 Yes = Annotated[bool, Parameter(name=["--yes", "-y"], help="Do not ask for confirmation.")]
 

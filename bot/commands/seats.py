@@ -11,12 +11,13 @@ from bot.commands.opening import AsJson, CouncilName, operators_council
 from engine.errors import CouncilError
 from engine.people import OPERATOR
 from engine.providers.table import provider_named
-from engine.seats import Binding, Budget, CouncilSettings, Reasoning, Target
+from engine.seats import Budget, Reasoning, Target
 from engine.wording import cost_range, money
 
 if TYPE_CHECKING:
     from engine.funding.lineup import Lineup, SeatView
     from engine.planner import Proposal, ProposedSeat
+    from engine.service import Council
 
 seats = App(name="seats", help="Choose the models that sit on the operator's council.")
 
@@ -78,6 +79,7 @@ async def set_seat(
 async def list_seats(*, council_name: CouncilName = "") -> None:
     """Show every seat as it would really run."""
     async with operators_council() as council:
+        await _check_council(council, council_name)
         print_lineup(await council.lineup(OPERATOR, council_name))
 
 
@@ -92,6 +94,7 @@ async def clear(
         auto: Clear only what `seats plan` applied, and leave manual seats alone.
     """
     async with operators_council() as council:
+        await _check_council(council, council_name)
         await council.seating.clear(
             OPERATOR, seat and seat.lower(), council=council_name, source="auto" if auto else None
         )
@@ -127,14 +130,11 @@ async def plan(
     moved = {"budget": "custom" if max_cost else budget, "reasoning": reasoning}
     moved = {dial: value for dial, value in (moved | {"max_cost": max_cost}).items() if value}
     async with operators_council() as council:
-        saved = await council.records.get(OPERATOR, CouncilSettings, council_name)
-        dials = (saved or CouncilSettings()).dials.model_copy(update=moved)
-        pinned = {
-            binding.seat: binding.target
-            for binding in await council.records.all(OPERATOR, Binding)
-            if binding.council == council_name and binding.source == "manual"
-        }
-        keys = await council.keyring.keys(OPERATOR)
+        profile = await council.profiles.of(OPERATOR)
+        dials = profile.settings(council_name).dials.model_copy(update=moved)
+        bindings = profile.bindings_of(council_name).values()
+        pinned = {b.seat: b.target for b in bindings if b.source == "manual"}
+        keys = profile.keys
         await council.catalog.warm(keys)
         proposal = propose(council.catalog, keys, dials, pinned=pinned, roll=roll)
         if apply:
@@ -148,6 +148,11 @@ async def plan(
     )
     say(f"Cost per run: {cost_range(proposal.estimate)}. Prices are per million tokens.")
     remark("Applied." if apply else "Nothing has changed. Add --apply to seat this plan.")
+
+
+async def _check_council(council: "Council", name: str) -> None:
+    if name and name not in (await council.profiles.of(OPERATOR)).councils:
+        raise CouncilError("No council has that name. `seats set` with --council makes one.")
 
 
 def print_lineup(lineup: "Lineup") -> None:

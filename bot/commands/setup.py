@@ -11,16 +11,16 @@ from adapters.terminal.prompts import agrees, is_interactive, read_line, read_se
 from bot.commands.keys import announce, describe, key_prompt
 from bot.commands.opening import terminal_settings
 from bot.commands.seats import print_lineup
+from bot.commands.signing_in import sign_in_to
 from bot.env_file import find_env_file, save_setting
 from engine.errors import CouncilError
 from engine.keys import Key
 from engine.people import OPERATOR
-from engine.providers.table import PROVIDERS, Provider, provider_named
+from engine.providers.table import Provider, provider_named
 
 if TYPE_CHECKING:
-    from engine.service import Council
-
     from bot.settings import Settings
+    from engine.service import Council
 
 LOCAL_SERVER_PATIENCE = 2
 
@@ -71,7 +71,7 @@ async def _set_up_models(council: "Council") -> None:
     held = await council.keyring.keys(OPERATOR)
     for key in held:
         say(f"You have {describe(key)}.")
-    offered = [PROVIDERS["openrouter"]] if council.config.hosted else list(PROVIDERS.values())
+    offered = council.keyring.providers
     local = [p for p in offered if p.is_local and all(key.provider != p.id for key in held)]
     found = await asyncio.gather(*(_serves_models(council, provider) for provider in local))
     for provider, serves in zip(local, found, strict=True):
@@ -103,9 +103,11 @@ async def _add_key(council: "Council", provider: Provider) -> None:
     if provider.key_page:
         say(f"Get a key at {provider.key_page}")
     if provider.sign_ins:
-        say(f"Or sign in without one, later: council keys sign-in {provider.id}", "dim")
+        say("To sign in with your browser instead, leave the key empty.")
     secret = read_secret(key_prompt(provider))
     if not secret and provider.needs_key:
+        if provider.sign_ins and agrees(f"{provider.sign_ins[0].label}?", default=True):
+            announce(await sign_in_to(council, provider))
         return
     # OpenRouter says itself which tier a key is on.
     is_free = provider.has_free_tier and not provider.routes and agrees("Is it on the free tier?")
