@@ -14,7 +14,7 @@ from adapters.discord.commands import definitions
 from adapters.discord.config import DiscordConfig, api_base
 from adapters.discord.events import Events
 from adapters.discord.failures import REQUEST_ERRORS
-from adapters.discord.install import REJECTED_TOKEN, unreachable
+from adapters.discord.install import REJECTED_TOKEN, clean_token, unreachable
 from adapters.discord.outlet import DiscordOutlet
 from adapters.discord.places import workspace_account
 from engine.errors import CouncilError
@@ -46,13 +46,13 @@ class Client(discord.AutoShardedClient):
         self.outlet = DiscordOutlet(self, config.rate_scale)
         self.live_shards: set[int] = set()
         self.front: Front | None = None
-        self._handlers: set[asyncio.Task[Any]] = set()
+        self._event_tasks: set[asyncio.Task[Any]] = set()
 
     async def sign_in(self) -> None:
         # discord.py has no setting for the address, and this one holds for the whole process.
         Route.BASE = api_base(self._config.api_url)
         try:
-            await self.login(self._config.token.get_secret_value())
+            await self.login(clean_token(self._config.token.get_secret_value()))
         except discord.LoginFailure:
             raise CouncilError(REJECTED_TOKEN) from None
         except REQUEST_ERRORS as error:
@@ -75,17 +75,18 @@ class Client(discord.AutoShardedClient):
             await asyncio.sleep(SECONDS_BETWEEN_SHARDS / self._config.rate_scale)
 
     async def close(self) -> None:
-        for handler in self._handlers:
+        for handler in self._event_tasks:
             handler.cancel()
-        await asyncio.gather(*self._handlers, return_exceptions=True)
+        await asyncio.gather(*self._event_tasks, return_exceptions=True)
         await self.outlet.close()
-        await super().close()
+        if isinstance(self.loop, asyncio.AbstractEventLoop):  # else it never began to sign in
+            await super().close()
 
     def _schedule_event(self, *args: Any, **kwargs: Any) -> asyncio.Task[Any]:
         """discord.py starts a task for each event and forgets it. Closing has to end them."""
         handler = super()._schedule_event(*args, **kwargs)
-        self._handlers.add(handler)
-        handler.add_done_callback(self._handlers.discard)
+        self._event_tasks.add(handler)
+        handler.add_done_callback(self._event_tasks.discard)
         return handler
 
     async def on_interaction(self, interaction: discord.Interaction[Any]) -> None:
@@ -119,6 +120,6 @@ class Client(discord.AutoShardedClient):
 
     async def on_error(self, event_method: str, /, *args: Any, **kwargs: Any) -> None:
         """Says where and of what kind, but leaves out the message, which may quote the event."""
-        error = sys.exception()
-        where = "".join(traceback.format_tb(error and error.__traceback__))
+        _, error, trace = sys.exc_info()
+        where = "".join(traceback.format_tb(trace))
         log.error("%s failed with %s\n%s", event_method, type(error).__name__, where)

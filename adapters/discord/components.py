@@ -52,6 +52,11 @@ def text_display(content: str) -> Json:
     return {"type": Kind.TEXT, "content": content}
 
 
+def texts(prepared: str) -> list[Json]:
+    """A text display, or none if there is nothing to show."""
+    return [text_display(prepared.strip("\n"))] if prepared.strip() else []
+
+
 def options(choices: Sequence[Choice], selected: Collection[str | None]) -> list[Json]:
     # A repeated value gets the whole message refused.
     return [_option(choice, selected) for choice in {c.value: c for c in choices}.values()]

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import discord
 
-from adapters.chat.inbound import Front
+from adapters.chat.inbound import Front, Values
 from adapters.chat.outbound import WriteFailed
 from adapters.discord import commands, reading
 from adapters.discord.forms import submitted_values
@@ -70,7 +70,8 @@ class Events:
         is_reply = isinstance(replied_to, discord.Message) and self._is_me(replied_to.author)
         my_role = message.guild and message.guild.self_role
         is_mention = any(map(self._is_me, message.mentions)) or my_role in message.role_mentions
-        guild_id = getattr(message.channel, "guild_id", message.guild and message.guild.id)
+        # Before its server has been described, only the message's channel knows of it.
+        guild_id = message.guild.id if message.guild else getattr(message.channel, "guild_id", None)
         if (guild_id and not is_mention and not is_reply) or self._is_repeat(message.id):
             return
         # Whose rules apply depends on the parent, so a thread must not pass for a channel.
@@ -105,8 +106,8 @@ class Events:
             turn.uploads = [reading.upload_of(self._client, a) for a in target["attachments"]]
             if target.get("flags", 0) & HAS_THREAD and not turn.place.thread:
                 turn.place = turn.place.model_copy(update={"thread": target["id"]})
-            question = reading.readable_text(target)
-            verb, values = "ask", {"question": question} if question else {}
+            verb = "ask"
+            values: Values = {"question": reading.readable_text(target)}
         else:
             verb, values = commands.verb_and_values(data)
         if verb == "ask" and values.get("question"):

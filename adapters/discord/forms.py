@@ -5,7 +5,7 @@ from typing import Any, assert_never
 
 from adapters.chat import ui
 from adapters.chat.inbound import Values
-from adapters.discord.components import Json, Kind, clip, label, options, text_display, walk
+from adapters.discord.components import Json, Kind, clip, label, options, texts, walk
 from adapters.discord.places import member_account, snowflake_of
 from adapters.discord.screens import DIALECT
 
@@ -20,12 +20,12 @@ PICKERS = {
     "group": (Kind.ROLE_SELECT, "role"),
     "member": (Kind.USER_SELECT, "user"),
 }
-PARENT_CHANNELS = [0, 2, 5, 13, 15, 16]
-"""Text, voice, announcement, stage, forum and media. Threads follow their parent's rules."""
+PARENT_CHANNELS = [0, 2, 5, 13, 15]
+"""Text, voice, announcement, stage and forum. Threads follow their parent's rules."""
 
 
 def modal(form: ui.Form) -> Json:
-    intro = [text_display(clip(DIALECT.prepare(form.intro), LONGEST_TEXT))] if form.intro else []
+    intro = texts(clip(DIALECT.prepare(form.intro), LONGEST_TEXT))
     fields = [f for f in form.fields if not isinstance(f, ui.ChoiceField) or f.choices]
     return {
         "title": label(form.title, LONGEST_TITLE),

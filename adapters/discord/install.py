@@ -9,6 +9,7 @@ from adapters.discord.config import api_base
 from engine.errors import CouncilError
 
 PORTAL = "https://discord.com/developers/applications"
+USER_AGENT = "DiscordBot (council-bot, 1)"  # Discord asks for this form
 PERMISSIONS = {
     "View Channel": 1 << 10,
     "Send Messages": 1 << 11,
@@ -50,11 +51,15 @@ def _no_answer(what_happened: str) -> CouncilError:
     )
 
 
-async def check_token(token: str, api_url: str | None = None) -> Checked:
-    token = token.strip()
+def clean_token(pasted: str) -> str:
+    token = pasted.strip()
     if not token or not (token.isascii() and token.isprintable()):
         raise CouncilError(REJECTED_TOKEN)
-    headers = {"Authorization": f"Bot {token}", "User-Agent": "DiscordBot (council-bot, 1)"}
+    return token
+
+
+async def check_token(token: str, api_url: str | None = None) -> Checked:
+    headers = {"Authorization": f"Bot {clean_token(token)}", "User-Agent": USER_AGENT}
     try:
         async with httpx.AsyncClient(headers=headers, timeout=10) as http:
             reply = await http.get(f"{api_base(api_url)}/oauth2/applications/@me")

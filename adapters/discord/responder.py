@@ -8,10 +8,11 @@ from typing import Any
 
 import discord
 
-from adapters.chat.outbound import WriteFailed
+from adapters.chat.outbound import ContentRefused, WriteFailed
+from adapters.chat.ui import notice
 from adapters.discord.components import Json
 from adapters.discord.failures import as_write_failure
-from adapters.discord.screens import PRIVATE_MARK, Page
+from adapters.discord.screens import PRIVATE_MARK, Page, private_pages
 from adapters.discord.views import ReadyModal, message_arguments
 
 log = logging.getLogger(__name__)
@@ -20,6 +21,11 @@ WAIT_FOR_A_FORM = 1.8
 """Discord allows 3 s, and a modal can only be the first response, so deferring is put off."""
 WAIT_FOR_A_SCREEN = 0.3
 """Where no modal can follow, only long enough for a quick screen to be the one response."""
+
+REFUSED = (
+    "Discord refused to show this: a file is too large, or this server's filters stopped it. "
+    "Try the same in a direct message with Council, or tell the operator."
+)
 
 
 class Responder:
@@ -64,9 +70,15 @@ class Responder:
 
     async def show(self, pages: Sequence[Page], *, replace: bool) -> None:
         async with self._replying():
-            await self._show_first(pages[0], replace=replace and self._on_private_screen)
-            for page in pages[1:]:
-                await self._follow_up(page)
+            try:
+                with as_write_failure():
+                    await self._show_first(pages[0], replace=replace and self._on_private_screen)
+                    for page in pages[1:]:
+                        await self._follow_up(page)
+            except ContentRefused:
+                self._has_responded = self._interaction.response.is_done()
+                await self._show_first(private_pages(notice(REFUSED))[0], replace=False)
+                raise
 
     async def _show_first(self, page: Page, *, replace: bool) -> None:
         interaction = self._interaction
@@ -118,4 +130,5 @@ class Responder:
 def _is_private_screen(message: discord.Message | None) -> bool:
     if message is None:
         return False
-    return message.flags.ephemeral or any(c.id == PRIVATE_MARK for c in message.components)
+    is_marked = any(getattr(part, "id", None) == PRIVATE_MARK for part in message.components)
+    return message.flags.ephemeral or is_marked

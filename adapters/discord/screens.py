@@ -15,6 +15,7 @@ from adapters.discord.components import (
     label,
     options,
     text_display,
+    texts,
     utf16_length,
     walk,
 )
@@ -86,11 +87,13 @@ def _fits(components: list[Json]) -> bool:
 def _finished(page: Page, mark: int) -> Page:
     page.components = page.components or [text_display(BLANK)]
     page.components[0]["id"] = mark
-    taken = set()
+    taken: set[str] = set()
     for component in walk(page.components):
         if "custom_id" in component:
             while component["custom_id"] in taken:
                 component["custom_id"] = REPEAT + component["custom_id"]
+            if len(component["custom_id"]) > ui.LONGEST_ACTION:  # its twin still works
+                component |= {"custom_id": f"{REPEAT}{len(taken)}", "disabled": True}
             taken.add(component["custom_id"])
     return page
 
@@ -118,16 +121,15 @@ def _components(
 ) -> list[Json]:
     match block:
         case ui.Text(markdown, button):
-            texts = _text(DIALECT.prepare(markdown))
+            words = texts(DIALECT.prepare(markdown))
             if not button:
-                return texts
-            texts = texts or [text_display(BLANK)]
-            return [{"type": Kind.SECTION, "components": texts, "accessory": _button(button)}]
+                return words
+            words = words or [text_display(BLANK)]
+            return [{"type": Kind.SECTION, "components": words, "accessory": _button(button)}]
         case ui.Small(markdown):
-            lines = DIALECT.prepare(markdown).split("\n")
-            return _text("\n".join(f"-# {line.strip()}" for line in lines if line.strip()))
+            return texts(_small(DIALECT.prepare(markdown)))
         case ui.Prepared(text):
-            return _text(text)
+            return texts(text)
         case ui.Buttons(items):
             return _buttons(items)
         case ui.Select():
@@ -138,8 +140,9 @@ def _components(
             assert_never(block)
 
 
-def _text(prepared: str) -> list[Json]:
-    return [text_display(prepared.strip("\n"))] if prepared.strip() else []
+def _small(prepared: str) -> str:
+    small = "\n".join(f"-# {line.strip()}" for line in prepared.split("\n") if line.strip())
+    return small if DIALECT.fits(small) else prepared
 
 
 def _buttons(items: Sequence[ui.Button | ui.Link]) -> list[Json]:
@@ -147,7 +150,7 @@ def _buttons(items: Sequence[ui.Button | ui.Link]) -> list[Json]:
     buttons = []
     for item in items:
         if isinstance(item, ui.Link) and len(item.url) > LONGEST_BUTTON_URL:
-            links += _text(DIALECT.prepare(f"[{literal(item.label)}](<{item.url}>)"))
+            links += texts(DIALECT.prepare(f"[{literal(item.label)}](<{item.url}>)"))
         else:
             buttons.append(_button(item))
     return links + _rows(buttons)

@@ -263,13 +263,12 @@ def callback(chat, call, interaction_id, interaction_token):
     if interaction.acknowledged.is_set():
         raise Refusal(400, 40060, "" if interaction.was_redelivered else "a second response")
     waited = chat.now() - interaction.sent_at
-    try:
-        if waited > ACK_DEADLINE:
-            raise Refusal(404, 10062, f"acknowledged after {waited:.1f} s")
+    if waited <= ACK_DEADLINE:
         _respond(chat, interaction, call.body["type"], call.body.get("data") or {}, call.files)
-    finally:
-        chat.ack_seconds.append(waited)
-        interaction.acknowledged.set()
+    chat.ack_seconds.append(waited)
+    interaction.acknowledged.set()
+    if waited > ACK_DEADLINE:
+        raise Refusal(404, 10062, f"acknowledged after {waited:.1f} s")
     return {"interaction": {"id": interaction_id, "type": interaction.kind}}
 
 
