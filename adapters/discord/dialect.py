@@ -33,14 +33,12 @@ class DiscordDialect:
 
     def settled(self, markdown: str) -> str:
         """Whole paragraphs outside fences: a new row or line of code rewrites the text above."""
-        end = len(markdown)
-        while (end := markdown.rfind("\n\n", 0, end)) >= 0:
-            last = blocks(markdown[: end + 2])[-1]
-            if not isinstance(last, Code) or last.is_closed:
-                return markdown[: end + 2]
-            end = markdown.rfind(last.marker + last.info, 0, end + 1)
-            end = max(end, 0)
-        return ""
+        paragraphs = "".join(markdown.rpartition("\n\n")[:2])
+        match blocks(paragraphs):
+            case [*_, Code(is_closed=False, body=body)]:
+                lines = paragraphs.split("\n")[: -body.count("\n") - 2]
+                return "".join(f"{line}\n" for line in lines)
+        return paragraphs
 
 
 def _code(code: Code) -> str:

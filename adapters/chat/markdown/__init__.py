@@ -1,7 +1,7 @@
 """Markdown for chat: shown literally, shortened, or divided into messages."""
 
 from adapters.chat.markdown.pages import paginate
-from adapters.chat.markdown.splitting import excerpt, split
+from adapters.chat.markdown.splitting import Splitter, excerpt, split
 from engine.markdown import literal
 
-__all__ = ["excerpt", "literal", "paginate", "split"]
+__all__ = ["Splitter", "excerpt", "literal", "paginate", "split"]

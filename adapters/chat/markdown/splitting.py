@@ -7,6 +7,7 @@ choice then depends only on text already seen, so nothing that was streamed has 
 import re
 import unicodedata
 from bisect import bisect_left
+from dataclasses import dataclass
 from itertools import islice
 
 from adapters.chat.markdown.unfinished import without_unfinished
@@ -38,34 +39,64 @@ def excerpt(text: str, length: int) -> str:
 
 def split(markdown: str, dialect: Dialect) -> list[str]:
     """Prepared parts that each fit a message, with fences and table headers carried over."""
-    text = "".join(block.source for block in blocks(markdown))
-    ruler = _Ruler(dialect)
-    parts = []
-    lead, start = "", 0
-    while start < len(text):
-        source = lead + text[start : start + ruler.window + 1]
-        cut = ruler.cut(source, len(lead))
-        start += cut - len(lead)
-        if start >= len(text):
-            parts.append(dialect.prepare(source))
-            break
-        parts.append(dialect.prepare(closed(source[:cut])))
-        lead, skipped = _carry_over(source[:cut], text[start : start + ruler.capacity])
-        start += skipped
-        if len(lead) > ruler.capacity // 4 or not ruler.fits(lead + "x", SHARES // 4):
-            # A header or an info string this long would leave no room for what it introduces.
-            lead = lead[:3] + "\n" if OPENER.match(lead) else ""
-    return [part.lstrip("\n").rstrip() for part in parts if part.strip()]
+    return Splitter(dialect).split(markdown)
 
 
-def _carry_over(part: str, rest: str) -> tuple[str, int]:
-    """What the next part must start with, and how much of the rest this part has covered."""
-    next_line = rest.partition("\n")[0]
+@dataclass(frozen=True)
+class _Bookmark:
+    parts: tuple[str, ...] = ()
+    basis: str = ""
+    """The text that decided those parts. They stand for as long as the text starts with it."""
+    start: int = 0
+    lead: str = ""
+    last_length: int = LARGEST_MESSAGE
+
+
+class Splitter:
+    """Splits a growing text again and again, and measures its finished parts only once."""
+
+    def __init__(self, dialect: Dialect) -> None:
+        self._prepare = dialect.prepare
+        self._ruler = _Ruler(dialect)
+        self._bookmark = _Bookmark()
+
+    def split(self, markdown: str) -> list[str]:
+        text = "".join(block.source for block in blocks(markdown))
+        if not text.startswith(self._bookmark.basis):
+            self._bookmark = _Bookmark()
+        mark, ruler = self._bookmark, self._ruler
+        parts, start, lead, cut = list(mark.parts), mark.start, mark.lead, mark.last_length
+        decided = None
+        while start < len(text):
+            source = lead + text[start : start + ruler.window + 1]
+            cut = ruler.cut(source, len(lead), guess=cut)
+            start += cut - len(lead)
+            if start >= len(text):
+                parts.append(self._prepare(source))
+                break
+            parts.append(self._prepare(closed(source[:cut])))
+            next_line, newline, _ = text[start : start + ruler.capacity].partition("\n")
+            seen = start + len(next_line + newline)
+            lead, skipped = _carry_over(source[:cut], next_line)
+            start += skipped
+            if len(lead) > ruler.capacity // 4 or not ruler.fits(lead + "x", SHARES // 4):
+                # A header or info string this long would leave no room for what it introduces.
+                lead = lead[:3] + "\n" if OPENER.match(lead) else ""
+            if newline or len(next_line) == ruler.capacity:
+                decided = len(parts), seen, start, lead, cut
+        if decided:
+            count, seen, start, lead, cut = decided
+            self._bookmark = _Bookmark(tuple(parts[:count]), text[:seen], start, lead, cut)
+        return [part.lstrip("\n").rstrip() for part in parts if part.strip()]
+
+
+def _carry_over(part: str, next_line: str) -> tuple[str, int]:
+    """What the next part must start with, and how much of the next line this part has covered."""
     is_mid_line = not part.endswith("\n")
     match blocks(part)[-1]:
         case Code(is_closed=False) as code:
             if is_mid_line:
-                return code.opener, int(rest.startswith("\n"))
+                return code.opener, int(not next_line)
             return ("", len(next_line) + 1) if next_line == code.marker else (code.opener, 0)
         case Table(head=head) if "|" in next_line and not is_mid_line:
             return head, 0
@@ -110,8 +141,12 @@ class _Ruler:
             lengths, True, key=lambda length: not self.fits(source[:length], free_shares)
         )
 
-    def cut(self, source: str, lead: int) -> int:
-        best = len(source)
+    def cut(self, source: str, lead: int, guess: int) -> int:
+        # Starting from the last part's length keeps many small parts as cheap as a few large ones.
+        best = lead + guess * 5 // 4 + 2
+        while best < len(source) and self.fits(source[:best]):
+            best *= 2
+        best = min(best, len(source))
         reach = lead + 1
         for free_shares, pattern in BREAKS:
             if self.fits(source[:best], free_shares):

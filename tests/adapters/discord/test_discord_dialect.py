@@ -66,3 +66,7 @@ def test_forms_that_discord_lacks_are_replaced():
 def test_an_emoji_counts_twice():
     assert DISCORD.fits("会" * 3400)
     assert not DISCORD.fits("😀" * 1701)
+
+
+def test_an_open_fence_is_not_settled():
+    assert DISCORD.settled("One\n\nTwo\n```py\na\n\nb") == "One\n\nTwo\n"

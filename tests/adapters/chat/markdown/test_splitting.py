@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from markdown_it import MarkdownIt
 
-from adapters.chat.markdown import excerpt, paginate, split
+from adapters.chat.markdown import Splitter, excerpt, paginate, split
 from adapters.chat.ui import Button, Buttons, Prepared, Screen, Text
 from adapters.discord.dialect import DiscordDialect
 from adapters.slack.dialect import SlackDialect
@@ -168,3 +168,23 @@ def test_an_excerpt_is_one_line_cut_at_a_word():
     assert excerpt("one two three four five", 20) == "one two three four…"
     assert excerpt("会" * 50, 10) == "会" * 9 + "…"
     assert excerpt("a b c d e f", 3) == "a …"
+
+
+@both
+@pytest.mark.parametrize("seed", range(3))
+def test_a_kept_splitter_gives_the_same_parts_also_when_the_text_starts_over(dialect, seed):
+    small = Shrunk(dialect, 900)
+    splitter = Splitter(small)
+    for text in (long_answer(Random(seed))[:3000], long_answer(Random(seed + 9))[:3000]):
+        for length in range(1500, len(text), 149):
+            assert splitter.split(text[:length]) == split(text[:length], small)
+
+
+def test_a_kept_splitter_does_not_prepare_finished_parts_again():
+    counting, seen = Shrunk(DISCORD, 900), []
+    counting.prepare = lambda text: seen.append(text) or DISCORD.prepare(text)
+    splitter, text = Splitter(counting), "Opening.\n\n" + "Some words.\n\n" * 300
+    splitter.split(text)
+    seen.clear()
+    assert splitter.split(text + "More")[-1].endswith("More")
+    assert not any("Opening" in text for text in seen)
