@@ -16,6 +16,8 @@ class Exchange(Frozen):
     answer: str
     files: tuple[Attachment, ...] = ()
     thread: tuple[ThreadPost, ...] = ()
+    is_repeat: bool = False
+    """A retry of an earlier turn, or a deeper answer to it."""
 
 
 class Digest(Frozen):
@@ -39,6 +41,7 @@ def exchange_of(run: Snapshot) -> Exchange:
         answer=run.answer,
         files=question.attachments,
         thread=question.thread,
+        is_repeat=question.relation != "follow up",
     )
 
 

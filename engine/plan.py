@@ -31,6 +31,8 @@ class Route(Frozen):
     is_free: bool = False
     """Runs on a free quota."""
     thinks_in_silence: bool = False
+    thinker: str | None = None
+    """For a stand-in judge: the thinker whose model this is."""
 
 
 class PlannedSeat(Frozen):

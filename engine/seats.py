@@ -109,3 +109,25 @@ class Boost(Record):
     """None means always."""
     one_question: bool = False
     """Ends with the next question."""
+    taken_by: str | None = None
+    """The run of that question."""
+
+    @property
+    def is_active(self) -> bool:
+        return self.calls_left != 0 and self.taken_by is None
+
+    def covers(self, seat: str) -> bool:
+        return seat in (self.seats or (*THINKERS, JUDGE))
+
+
+ANGLES = (
+    "practical steps and trade-offs",
+    "risks, edge cases and what could go wrong",
+    "first principles and careful reasoning",
+    "the simplest thing that works",
+    "evidence and established practice",
+    "alternatives that others would overlook",
+    "long-term cost and upkeep",
+    "the people affected",
+)
+"""Suggested specialties. A thinker that has none takes the first that is free."""

@@ -52,6 +52,8 @@ class Call(BaseModel):
     """What counts against caps: the cost, or an upper estimate when that is unknown."""
     inherited: bool = False
     """Copied from the parent run, which paid for it."""
+    sent: bool = True
+    """False when no request was made, because it could only have failed."""
 
     @property
     def is_open(self) -> bool:

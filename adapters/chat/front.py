@@ -1,0 +1,120 @@
+"""Where every turn from every platform comes in."""
+
+import inspect
+import logging
+import re
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+
+from adapters.chat.asking import refuse
+from adapters.chat.commands import HANDLERS, answer, ask
+from adapters.chat.context import Context
+from adapters.chat.inbound import CommandSpec, Turn, Values
+from adapters.chat.leaks import masked, warn_of_leak
+from adapters.chat.live import Replies
+from adapters.chat.typed import read_typed
+from engine.errors import CouncilError
+from engine.service import Council
+
+log = logging.getLogger(__name__)
+
+REMEMBERED_TURNS = 5000
+GREETING = re.compile(r"(hi|hello|hey|hiya|yo|start|good (morning|afternoon|evening))( there)?\W*")
+
+
+class ChatFront:
+    def __init__(self, council: Council, replies: Replies) -> None:
+        self._council = council
+        self._replies = replies
+        self._seen: dict[str, None] = {}
+
+    @property
+    def commands(self) -> Sequence[CommandSpec]:
+        return [spec for spec, _ in HANDLERS.commands.values()]
+
+    async def command(self, turn: Turn, name: str, values: Values) -> None:
+        await self._handle(turn, lambda context: _command(replace(context, values=values), name))
+
+    async def typed_command(self, turn: Turn, text: str) -> None:
+        await self._handle(turn, lambda context: _typed_command(context, text))
+
+    async def action(self, turn: Turn, action: str, values: Values) -> None:
+        await self._handle(turn, lambda c: _action(replace(c, values=values, action=action)))
+
+    async def message(self, turn: Turn, text: str, *, is_reply: bool = False) -> None:
+        await self._handle(turn, lambda context: _message(context, text, is_reply))
+
+    async def home(self, turn: Turn) -> None:
+        await self._handle(turn, HANDLERS.actions["home"])
+
+    async def stop_here(self, turn: Turn) -> None:
+        await self._handle(turn, answer.stop_here)
+
+    async def _handle(self, turn: Turn, handler: Callable[[Context], Awaitable[None]]) -> None:
+        # The store keeps a repeat from starting a second run; this spares a second reply too.
+        if turn.trigger in self._seen:
+            return
+        self._seen[turn.trigger] = None
+        if len(self._seen) > REMEMBERED_TURNS:
+            del self._seen[next(iter(self._seen))]
+        context = Context(self._council, self._replies, turn, {})
+        try:
+            try:
+                await handler(context)
+            except CouncilError as error:
+                await refuse(context, error)
+            except Exception:
+                log.exception("a %s failed", turn.kind)
+                await context.say(
+                    "Council hit an error of its own. Try again, and tell the operator if it lasts."
+                )
+        except Exception:
+            log.exception("an error could not be shown")
+
+
+async def _command(context: Context, name: str) -> None:
+    typed = " ".join(context.text(value) for value in context.values)
+    if name != "ask" and masked(context, typed) != typed:
+        return await warn_of_leak(context)
+    if name not in HANDLERS.commands:
+        verbs = ", ".join(HANDLERS.commands)
+        raise CouncilError(f"Start with one of these: {verbs}. `/council ask` takes a question.")
+    await HANDLERS.commands[name][1](context)
+
+
+async def _typed_command(context: Context, text: str) -> None:
+    verb, rest = [*text.split(None, 1), "", ""][:2]
+    name = verb.lower() or "help"
+    if name != "ask" and masked(context, text) != text:
+        return await warn_of_leak(context)
+    spec = HANDLERS.commands[name][0] if name in HANDLERS.commands else None
+    try:
+        await _command(
+            replace(context, values=read_typed(rest, spec.parameters if spec else ())), name
+        )
+    except CouncilError as error:
+        await refuse(context, error, "" if spec or not rest else text)
+
+
+async def _action(context: Context) -> None:
+    name, *arguments = context.action.split("|")
+    try:
+        handler = HANDLERS.actions[name]
+        inspect.signature(handler).bind(context, *arguments)
+    except (KeyError, TypeError):
+        raise CouncilError(
+            "That button is out of date. Start again from `/council help`."
+        ) from None
+    await handler(context, *arguments)
+
+
+async def _message(context: Context, text: str, is_reply: bool) -> None:
+    words = text.strip().lower()
+    if words.startswith("/council"):  # typed where the platform did not take it as a command
+        return await _typed_command(context, text.strip()[len("/council") :])
+    if not context.turn.uploads and (not words or GREETING.fullmatch(words)):
+        return await _command(context, "help")
+    if words in HANDLERS.commands:
+        return await _command(context, words)
+    values = read_typed(text, HANDLERS.commands["ask"][0].parameters)
+    await ask.from_message(replace(context, values=values), is_reply=is_reply)

@@ -1,0 +1,59 @@
+"""One question's trip through the council."""
+
+import time
+
+from engine.council import thinking
+from engine.council.calls import price_the_rest
+from engine.council.judging import judge
+from engine.council.session import Session
+from engine.events import Ended
+from engine.funding.routing import choose_route
+from engine.providers.advice import brief, explain
+from engine.seats import FEWEST_THINKERS
+from engine.snapshot import Call
+from engine.wording import clock
+
+
+async def deliberate(session: Session) -> Ended:
+    run = session.run
+    if run.phase != "judging":  # a run that is taken up again skips what it has left behind
+        await thinking.draft(session, run.plan.thinkers)
+        if run.finished_drafts:
+            await thinking.critique(session, run.plan.thinkers)
+    drafts = run.finished_drafts
+    for seat in run.plan.thinkers:
+        _account_for(session, seat.name, run.draft_of(seat.name), has_others=bool(drafts))
+    if not drafts:
+        if retry_at := _next_chance(session):
+            session.note(f"The rate limits reset at {clock(retry_at)}.")
+        return Ended("failed", retry_at=retry_at)
+    is_judged, verdict = await judge(session, drafts, session.asked)
+    await price_the_rest(session)
+    is_whole = is_judged and len(drafts) == len(run.plan.thinkers)
+    return Ended("answered" if is_whole else "degraded", verdict)
+
+
+def _account_for(session: Session, seat: str, draft: Call | None, *, has_others: bool) -> None:
+    """Say what is missing from a thinker, and why."""
+    if draft and draft.state == "done":
+        if draft.cut_off:
+            session.note(f"The draft by {seat} was cut off at its output limit.")
+        return
+    calls = [call for call in session.run.calls if call.seat == seat]
+    # A detour's failure comes later, but the seat's own model is what its owner can fix.
+    last = next((call for call in reversed(calls) if call.via == "own"), None)
+    if last and last.failure:
+        session.note(
+            f"{seat} ({last.model}): {explain(last.failure, last.provider, last.model)}",
+            f"without {seat} ({brief(last.failure)})" if has_others else "",
+        )
+    else:
+        session.note(f"{seat} had not finished when the answer was called for.")
+
+
+def _next_chance(session: Session) -> float | None:
+    """When enough seats will be past their rate limits, if those are what is in the way."""
+    plan, troubles, now = session.run.plan, session.payer.troubles, time.time()
+    choices = [choose_route(s.routes, troubles, now, is_needed=True) for s in plan.thinkers]
+    resets = sorted(choice.not_before for choice in choices if choice and choice.not_before > now)
+    return max(resets[:FEWEST_THINKERS], default=None)

@@ -1,0 +1,32 @@
+"""The conversation so far, as the models get it."""
+
+from engine.conversation import Exchange
+from engine.council.prompts import Prompt
+from engine.plan import Question
+from engine.store.runs import Runs
+
+MOST_TURNS = 50
+
+
+async def prompt_for(
+    runs: Runs, question: Question, conversation: str, before: float, *unended: Exchange
+) -> tuple[Prompt, str]:
+    """The question in its context, and a note if the oldest turns were left out."""
+    stored = await runs.history(conversation, before, MOST_TURNS + 1) if question.parent_id else []
+    note = f"Only the last {MOST_TURNS} turns were read." if len(stored) > MOST_TURNS else ""
+    turns: list[Exchange] = []
+    for turn in (*stored[-MOST_TURNS:], *unended):
+        if turns and _is_repeat(turns[-1], turn):
+            turns.pop()  # a retry, or a deeper answer, takes the place of the first
+        turns.append(turn)
+    if question.relation != "follow up" and turns and turns[-1].question == question.text:
+        turns.pop()
+    thread = question.thread or next((turn.thread for turn in reversed(turns) if turn.thread), ())
+    prompt = Prompt(
+        history=turns, thread=thread, files=question.attachments, question=question.text
+    )
+    return prompt, note
+
+
+def _is_repeat(first: Exchange, second: Exchange) -> bool:
+    return second.is_repeat and first.question == second.question

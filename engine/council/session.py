@@ -1,0 +1,108 @@
+"""A run in progress: its events go to the feed at once, and to the store behind it."""
+
+import asyncio
+import logging
+from collections.abc import Coroutine
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from engine.catalog.catalog import Catalog
+from engine.config import EngineConfig
+from engine.council.cutoff import Cutoff
+from engine.council.gates import Gates
+from engine.council.prompts import Prompt
+from engine.council.silence import Silences, Watch
+from engine.errors import StoreUnavailable
+from engine.events import AnswerGrew, CallChanged, CallWrote, Event, Feed, Noted
+from engine.funding.profile import Profile
+from engine.outbox import Outbox
+from engine.providers.client import ModelClient
+from engine.providers.http import Http
+from engine.snapshot import Snapshot
+from engine.store.opening import Store
+
+log = logging.getLogger(__name__)
+
+Halt = Literal["stopped", "refused", "failed", "left", "lost"]
+"""`left` is for the next start to finish, and `lost` has another owner now."""
+
+
+@dataclass(frozen=True)
+class Means:
+    """What all the runs in this process share."""
+
+    config: EngineConfig
+    owner: str
+    store: Store
+    http: Http
+    client: ModelClient
+    catalog: Catalog
+    outbox: Outbox
+    silences: Silences
+    gates: Gates
+    secrets: tuple[str, ...]
+
+
+class Session:
+    def __init__(self, means: Means, feed: Feed, payer: Profile, asked: Prompt) -> None:
+        self.means = means
+        self.feed = feed
+        self.run: Snapshot = feed.snapshot
+        self.payer = payer
+        self.asked = asked
+        self.whole = Cutoff()
+        self.halted: Halt | None = None
+        self.wants_answer = asyncio.Event()
+        self.refreshing = asyncio.Lock()
+        self.watches: dict[int, Watch] = {}
+        """Of the open calls, by number."""
+        self._unsaved: set[int] = set()
+        self._is_dirty = False
+        self._saving: asyncio.Task[None] | None = None
+        self._chores: set[asyncio.Task[None]] = set()
+
+    def halt(self, why: Halt) -> None:
+        if not self.halted or why == "lost":
+            self.halted = why
+        self.whole.cut()
+
+    def publish(self, event: Event) -> None:
+        self.feed.publish(event)
+        if not isinstance(event, CallWrote | AnswerGrew):
+            if isinstance(event, CallChanged):
+                self._unsaved.add(event.call.number)
+            self._is_dirty = True
+            if not self._saving or self._saving.done():
+                self._saving = asyncio.create_task(self._save())
+
+    def note(self, note: str = "", detour: str = "") -> None:
+        self.publish(Noted(note, detour))
+
+    def later(self, chore: Coroutine[Any, Any, object]) -> None:
+        """Do a write that the run need not wait for, and can live without."""
+
+        async def attempt() -> None:
+            try:
+                await chore
+            except StoreUnavailable:
+                log.warning("a record was not updated: the database is unavailable")
+
+        task = asyncio.create_task(attempt())
+        self._chores.add(task)
+        task.add_done_callback(self._chores.discard)
+
+    async def saved(self) -> None:
+        """Wait until everything so far is stored, however long the database is away."""
+        await asyncio.gather(*self._chores, *filter(None, [self._saving]))
+
+    async def _save(self) -> None:
+        while self._is_dirty and self.halted != "lost":
+            numbers, self._unsaved, self._is_dirty = self._unsaved, set(), False
+            calls = [self.run.calls[number] for number in numbers]
+            try:
+                if not await self.means.store.runs.save(self.run, self.means.owner, calls):
+                    self.halt("lost")
+            except StoreUnavailable:
+                self._unsaved |= numbers
+                self._is_dirty = True
+                await asyncio.sleep(self.means.config.patience.retry)
