@@ -209,8 +209,7 @@ class Settings(BaseSettings):
     def slack(self) -> SlackConfig | None:
         if not (self.slack_bot_token or self.slack_client_id):
             return None
-        given = {"bot_token": None} | self._starting("slack_")
-        given = {name.removeprefix("http_"): value for name, value in given.items()}
+        given = {name.removeprefix("http_"): v for name, v in self._starting("slack_").items()}
         return SlackConfig(**given, rate_scale=self.council_rate_scale)
 
     @property
@@ -220,11 +219,7 @@ class Settings(BaseSettings):
         return DiscordConfig(**self._starting("discord_"), rate_scale=self.council_rate_scale)
 
     def _starting(self, prefix: str) -> dict[str, Any]:
-        return {
-            name.removeprefix(prefix): value
-            for name, value in self
-            if name.startswith(prefix) and value is not None
-        }
+        return {name.removeprefix(prefix): v for name, v in self if name.startswith(prefix)}
 
     def _by_provider(self, suffix: str) -> dict[str, Any]:
         return {id_: value for id_ in PROVIDERS if (value := getattr(self, f"{id_}_{suffix}"))}

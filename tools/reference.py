@@ -4,14 +4,16 @@ Usage: uv run python tools/reference.py [--check]
 With --check it writes nothing, and fails if a file is stale.
 """
 
+import inspect
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from cyclopts import App
+from cyclopts import App, Parameter
 from cyclopts.argument import Argument
 from pydantic.fields import FieldInfo
 
+from adapters.chat.commands import HANDLERS
 from bot.main import COMMANDS, command_line
 from bot.settings import Settings
 from engine.providers.table import PROVIDERS
@@ -102,10 +104,8 @@ def env_example() -> Iterator[str]:
 
 
 def commands_page() -> Iterator[str]:
-    from adapters.chat.commands import COMMANDS as CHAT_COMMANDS
-
     yield from (GENERATED, COMMANDS_INTRO)
-    specs = list(CHAT_COMMANDS)
+    specs = [spec for spec, _ in HANDLERS.commands.values()]
     yield table(("Command", "Does"), ((f"`/council {spec.name}`", spec.summary) for spec in specs))
     for spec in specs:
         if spec.parameters:
@@ -114,18 +114,20 @@ def commands_page() -> Iterator[str]:
             yield table(("Option", "Takes", "Meaning"), rows)
     yield TERMINAL_INTRO
     for name in COMMANDS:
-        yield from terminal_command(f"council {name}", command_line(name)[name])
+        root = command_line(name)
+        yield from terminal_command(f"council {name}", root[name], root.default_parameter)
 
 
-def terminal_command(path: str, app: App) -> Iterator[str]:
+def terminal_command(path: str, app: App, defaults: Parameter | None) -> Iterator[str]:
     if app.default_command is None:
         for name in app:
             if not name.startswith("-"):
-                yield from terminal_command(f"{path} {name}", app[name])
+                yield from terminal_command(f"{path} {name}", app[name], defaults)
         return
-    arguments = [a for a in app.assemble_argument_collection(parse_docstring=True) if a.show]
+    found = app.assemble_argument_collection(default_parameter=defaults, parse_docstring=True)
+    arguments = [argument for argument in found if argument.show]
     yield f"### {path}"
-    yield app.help.partition("\nArgs:")[0].strip()
+    yield inspect.cleandoc(app.help).partition("\nArgs:")[0].strip()
     if arguments:
         yield table(("Argument", "Meaning"), map(argument_row, arguments))
 
@@ -133,7 +135,7 @@ def terminal_command(path: str, app: App) -> Iterator[str]:
 def argument_row(argument: Argument) -> tuple[str, str]:
     is_option = argument.name.startswith("-")
     usage = ", ".join(argument.names)
-    if is_option and not argument.is_flag():
+    if is_option and argument.hint not in (bool, bool | None):
         usage += f" {'|'.join(argument.get_choices() or ['VALUE'])}"
     elif not is_option and not argument.required:
         usage = f"[{usage}]"

@@ -21,9 +21,8 @@ from engine.seats import MOST_ROUNDS, Options
 from engine.values import new_id
 
 if TYPE_CHECKING:
-    from engine.service import Council
-
     from engine.events import Feed
+    from engine.service import Council
 
 Switch = Annotated[bool | None, Parameter(negative=None, negative_bool="no-")]
 AFTERWORK_SECONDS = 60
@@ -89,8 +88,8 @@ async def ask(
     except CouncilError as refusal:
         if not as_json:
             raise
-        nothing = {"run_id": None, "status": "refused", "answer": "", "cost_usd": 0, "drafts": []}
-        print_json(nothing | {"notes": [str(refusal)]})
+        refused = {"run_id": None, "status": "refused", "answer": "", "notes": [str(refusal)]}
+        print_json({**refused, "cost_usd": 0, "drafts": []})
         return FAILED
 
 

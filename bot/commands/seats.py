@@ -127,8 +127,12 @@ async def plan(
         raise CouncilError("--roll and --max-cost take positive numbers.")
     if max_cost and budget not in (None, "custom"):
         raise CouncilError("--max-cost goes with --budget custom.")
-    moved = {"budget": "custom" if max_cost else budget, "reasoning": reasoning}
-    moved = {dial: value for dial, value in (moved | {"max_cost": max_cost}).items() if value}
+    given = {
+        "budget": "custom" if max_cost else budget,
+        "reasoning": reasoning,
+        "max_cost": max_cost,
+    }
+    moved = {dial: value for dial, value in given.items() if value}
     async with operators_council() as council:
         profile = await council.profiles.of(OPERATOR)
         dials = profile.settings(council_name).dials.model_copy(update=moved)
