@@ -3,9 +3,11 @@
 import math
 
 from engine.providers.exchange import Failure, FailureKind
+from engine.providers.failures import PLAN_LIMIT, SIGNED_OUT
 from engine.providers.table import PROVIDERS, Provider
 
 LONGEST_QUOTE = 240
+PLAN_USAGE_PAGE = "https://chatgpt.com/settings/usage"
 
 _BRIEF: dict[FailureKind, str] = {
     "bad_key": "key rejected",
@@ -23,6 +25,7 @@ _BRIEF: dict[FailureKind, str] = {
     "empty": "empty reply",
     "silent": "went silent",
     "interrupted": "interrupted by restart",
+    "over_cap": "over the cap",
 }
 
 _CAUSE_AND_FIX: dict[FailureKind, tuple[str, str]] = {
@@ -74,6 +77,7 @@ _CAUSE_AND_FIX: dict[FailureKind, tuple[str, str]] = {
     ),
     "silent": ("{model} went silent", "Try again, or give the seat a fallback."),
     "interrupted": ("Council restarted while {model} was working", "Try again."),
+    "over_cap": ("Calling {model} could have passed the spending cap", "Retry the question."),
 }
 
 _LOCAL_FIXES: dict[FailureKind, str] = {
@@ -107,6 +111,10 @@ def explain(failure: Failure, provider_id: str, model: str) -> str:
 def _cause_and_fix(failure: Failure, provider: Provider) -> tuple[str, str]:
     cause, fix = _CAUSE_AND_FIX[failure.kind]
     words = failure.message.lower()
+    if failure == SIGNED_OUT:
+        return "The ChatGPT sign-in has ended", "Run `council keys sign-in openai` again."
+    if failure.message == PLAN_LIMIT.message:
+        return "The ChatGPT plan's usage limit is reached", f"Manage usage at {PLAN_USAGE_PAGE}."
     if failure.hopeless and failure.context_limit:
         return (
             "The request is larger than the plan at {provider} allows per minute for {model}",

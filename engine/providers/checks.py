@@ -10,7 +10,7 @@ from engine.keys import Key
 from engine.providers.advice import explain
 from engine.providers.exchange import RequestFailed
 from engine.providers.http import CHAT_PATH, Http
-from engine.providers.table import PROVIDERS, Provider
+from engine.providers.table import CHATGPT, PROVIDERS, Provider
 
 SHARED_PREFIX = "sk-"
 CHAT_TOKEN_PREFIXES = ("xoxb-", "xoxp-", "xapp-")
@@ -65,7 +65,8 @@ async def check_key(http: Http, key: Key) -> KeyCheck:
         return _after_failure(provider, error)
     if provider.check_path != "/models":
         return _from_account(provider, found)
-    models = found.get("data") if isinstance(found, dict) else found
+    field = "models" if key.method == CHATGPT.id else "data"
+    models = found.get(field) if isinstance(found, dict) else found
     # Ollama lists null before its first download; LM Studio answers 200 on any path.
     if not isinstance(models, list) and found != {"object": "list", "data": None}:
         return KeyCheck(

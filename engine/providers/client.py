@@ -6,10 +6,12 @@ from contextlib import suppress
 
 from engine.keys import Key
 from engine.providers.exchange import Failure, OnProgress, Reply, Request, RequestFailed
+from engine.providers.failures import SIGNED_OUT
 from engine.providers.http import CHAT_PATH, Http
 from engine.providers.requests import Body, chat_body, refused_part, with_lower_cap, without
+from engine.providers.responses import ResponsesParser, responses_body
 from engine.providers.stream import ReplyParser
-from engine.providers.table import PROVIDERS
+from engine.providers.table import CHATGPT, PROVIDERS
 
 LINGER_SECONDS = 0.05
 """The body's end follows its last event at once, and reading it keeps the connection usable."""
@@ -29,6 +31,8 @@ class ModelClient:
         A request that was turned down is sent again at once if a change can cure it.
         Waiting, for a rate limit or for a silent model, is the caller's to decide.
         """
+        if key.method == CHATGPT.id:
+            return await self._complete_on_plan(key, request, on_progress)
         route = (key.base_url, request.model, request.effort)
         refused = self._refused.get(route, ())
         body = chat_body(PROVIDERS[key.provider], request)
@@ -53,6 +57,16 @@ class ModelClient:
                 body = smaller
             else:
                 return Reply(failure=_in_view_of(request, failure))
+
+    async def _complete_on_plan(self, key: Key, request: Request, on_progress: OnProgress) -> Reply:
+        parser = ResponsesParser(on_progress, key.secret.get_secret_value())
+        try:
+            reply = await self._stream(key, "/responses", responses_body(request), parser)
+        except RequestFailed as error:
+            reply = Reply(failure=error.failure)
+        if reply.failure and reply.failure.kind == "bad_key":
+            reply.failure = SIGNED_OUT
+        return reply
 
     async def _stream(self, key: Key, path: str, body: Body, parser: ReplyParser) -> Reply:
         async with self._http.stream(key, path, body) as answer:

@@ -26,6 +26,7 @@ FailureKind = Literal[
     "empty",
     "silent",
     "interrupted",  # Council itself stopped running
+    "over_cap",  # the call could have passed what its run had reserved
 ]
 
 

@@ -12,9 +12,18 @@ from engine.providers.exchange import Failure, FailureKind
 from engine.providers.resets import is_daily_free_cap, seconds_to_wait
 
 LONGEST_MESSAGE = 600
+LONGEST_SEARCHED = 20_000
 SHORTEST_ECHO = 6
 OVERSIZED_REQUEST = r"(?i)limit:? (\d{1,9}), requested:? (\d{1,9})"
 """One request is larger than a whole minute's allowance."""
+
+SIGNED_OUT = Failure(kind="bad_key", message="The ChatGPT sign-in has ended.")
+PLAN_LIMIT = Failure(
+    kind="rate_limit",
+    message="The ChatGPT plan's usage limit is reached.",
+    scope="key",
+    hopeless=True,
+)
 
 # In order. "Quota", "billing" and "credits" prove nothing: rate limits use those words too.
 _PHRASES: tuple[tuple[FailureKind, str], ...] = (
@@ -103,7 +112,11 @@ def _failure(
     message = _message_of(error)
     if raw := _upstream_message(metadata.get("raw")):
         message = f"{message}: {raw}"
-    words = f"{message} {orjson.dumps(_without_echoes(error)).decode()}".lower()
+    message = message[:LONGEST_SEARCHED]
+    details = orjson.dumps(_without_echoes(error)).decode()[:LONGEST_SEARCHED]
+    words = f"{message} {details}".lower()
+    if "subscription_sharing_usage_limit_exceeded" in words:
+        return PLAN_LIMIT
     kind = _kind_of(status, words)
     if kind == "bad_key" and raw and status != 401:
         kind = "unavailable"  # The router's key with its host failed, not the payer's.

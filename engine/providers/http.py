@@ -45,6 +45,10 @@ class Http:
     async def post_json(self, key: Key, path: str, body: Any, *, root: bool = False) -> Any:
         return await _json_of(self._open(key, path, _encode(body), root=root))
 
+    async def post_form(self, key: Key, path: str, fields: Mapping[str, str]) -> Any:
+        form = "application/x-www-form-urlencoded"
+        return await _json_of(self._open(key, path, urlencode(fields).encode(), content_type=form))
+
     def stream(self, key: Key, path: str, body: Any) -> AbstractAsyncContextManager["Answer"]:
         """Leaving the block before the body's end closes the connection."""
         return self._open(key, path, _encode(body))

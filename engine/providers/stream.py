@@ -13,6 +13,7 @@ LARGEST_STREAM = 64 << 20
 LONGEST_TEXT = 1_000_000
 """For servers that ignore the output cap."""
 MOST_LINES_IN_EVENT = 200
+LARGEST_SPLIT_EVENT = 256 << 10
 TICKS_PER_DOLLAR = 10**10
 UNREADABLE = "The reply is not in OpenAI's format: check the base URL."
 
@@ -82,15 +83,20 @@ class ReplyParser:
         try:
             event = orjson.loads(b"".join([*self._event, data]) if self._event else data)
         except orjson.JSONDecodeError:
-            if data.strip() == b"[DONE]" or len(self._event) > MOST_LINES_IN_EVENT:
-                if self._event:
-                    self.fail(Failure(kind="mid_stream", message="Part of it was unreadable."))
-                self.is_done = True
-            elif data.strip():
-                self._event.append(data)  # An event may go on in the next line.
+            self._read_fragment(data.strip())
             return
         self._event.clear()
         self._read_safely(event)
+
+    def _read_fragment(self, data: bytes) -> None:
+        """Data that is no JSON: the end mark, or part of an event that goes on in the next line."""
+        if data == b"[DONE]" and not self._event:
+            self.is_done = True
+        elif data:
+            self._event.append(data)
+            is_long = len(self._event) > MOST_LINES_IN_EVENT
+            if data == b"[DONE]" or is_long or sum(map(len, self._event)) > LARGEST_SPLIT_EVENT:
+                self.fail(Failure(kind="mid_stream", message="Part of it was unreadable."))
 
     def _read_document(self) -> None:
         try:

@@ -16,6 +16,10 @@ class SignIn:
     terminal_only: bool = False
 
 
+CHATGPT = SignIn(id="chatgpt", label="Continue with ChatGPT", terminal_only=True)
+"""OpenAI allows it only where the plan's owner alone can cause a call."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Provider:
     id: str
@@ -103,6 +107,7 @@ _ROWS = (
         base_url="https://api.openai.com/v1",
         key_page="https://platform.openai.com/api-keys",
         default_model="gpt-6-luna",
+        sign_ins=(CHATGPT,),
         prefixes=("sk-proj-", "sk-svcacct-", "sk-"),
         cap_field="max_completion_tokens",
         hides_reasoning=True,
