@@ -117,8 +117,7 @@ class Listeners:
     async def _message(self, workspace: Workspace, event: Json) -> None:
         channel, text = event["channel"], event.get("text") or ""
         if deleted := _deleted(event):
-            thread = deleted.get("thread_ts")
-            place = workspace.place(channel, None if thread == deleted["ts"] else thread)
+            place = workspace.place(channel, _thread_of(deleted))
             await self._front.message_deleted(place, deleted["ts"])
             return
         is_direct = event.get("channel_type") == "im"
@@ -184,10 +183,15 @@ async def _origin_of_click(workspace: Workspace, body: Json, mark: Mark) -> Orig
         channel = await _reachable(workspace, channel, body["user"]["id"])
     return Origin(
         channel=channel,
-        thread=mark.thread or body.get("message", {}).get("thread_ts"),
+        thread=mark.thread or _thread_of(body.get("message", {})),
         response_url=body.get("response_url"),
         screen="private" if is_ephemeral or mark.is_private else None,
     )
+
+
+def _thread_of(message: Json) -> str | None:
+    """A message that has replies names itself as its thread, but stands in the channel."""
+    return None if message.get("thread_ts") == message.get("ts") else message.get("thread_ts")
 
 
 def _deleted(event: Json) -> Json | None:

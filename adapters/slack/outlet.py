@@ -17,10 +17,10 @@ from adapters.chat.outbound import (
     WriteFailed,
 )
 from adapters.chat.ui import Screen
-from adapters.slack import blocks
-from adapters.slack.api import ATTEMPTS, Json
+from adapters.slack import blocks, history
+from adapters.slack.api import ATTEMPTS
 from adapters.slack.sessions import Sessions
-from adapters.slack.streams import SlackStreams, metadata
+from adapters.slack.streams import SlackStreams
 from adapters.slack.workspaces import Workspaces, slack_id
 from engine.people import Place
 from engine.values import new_id
@@ -34,7 +34,6 @@ PER_MINUTE: dict[Write, int] = {
     "stream stop": 20,
 }
 CHANNEL_BURST = 3  # posts, at one a second
-THREAD_PAGES = 10
 PAUSE_WHEN_UNSURE = 0.5
 PRIVATE = blocks.Mark(is_private=True)
 
@@ -69,7 +68,7 @@ class SlackOutlet:
                 "chat.postMessage",
                 channel=place.channel,
                 thread_ts=place.thread,
-                metadata=metadata(key),
+                metadata=history.metadata(key),
                 **blocks.message(screen, style="plain" if plain else "markdown", mark=mark),
             )
         except PlaceClosed:
@@ -108,41 +107,15 @@ class SlackOutlet:
 
     async def find(self, place: Place, key: str) -> str | None:
         workspace = self._workspaces.of(place.workspace)
-        own = [m for m in await self.read(place) if m.get("user") == workspace.bot_user]
-        keys = {m["ts"]: self._key_of(place, m) for m in own if "files" not in m}
-        found = next((ts for ts, its_key in keys.items() if its_key == key), None)
-        # Only a stream whose start was never confirmed has no key at all.
-        orphan = next((ts for ts, its_key in keys.items() if its_key is None), None)
-        if not found and orphan and place.thread and orphan != place.thread:
-            self.streams.remember(place, orphan, key)
-            return str(orphan)
-        return found
-
-    async def read(self, place: Place) -> list[Json]:
-        """A thread's messages, oldest first, or a channel's latest."""
-        api = self._workspaces.of(place.workspace).api
-        method = "conversations.replies" if place.thread else "conversations.history"
-        return await api.pages(
-            method,
-            "messages",
-            most=THREAD_PAGES if place.thread else 1,
-            limit=999 if place.thread else 200,
-            channel=place.channel,
-            ts=place.thread,
-            include_all_metadata="true",
-        )
-
-    def _key_of(self, place: Place, message: Json) -> str | None:
-        stored: str | None = message.get("metadata", {}).get("event_payload", {}).get("key")
-        remembered = self.streams.key_of(place, message["ts"])
-        return stored or (stored if remembered is None else remembered)
+        own = await history.own_messages(workspace, place)
+        return next((message["ts"] for message in own if history.key_of(message) == key), None)
 
     async def edit(
         self, place: Place, message_id: str, screen: Screen, *, key: str, plain: bool = False
     ) -> None:
         workspace = self._workspaces.of(place.workspace)
         content = blocks.message(screen, style="plain" if plain else "markdown")
-        arguments = {"channel": place.channel, "ts": message_id, "metadata": metadata(key)}
+        arguments = {"channel": place.channel, "ts": message_id, "metadata": history.metadata(key)}
         try:
             await workspace.api.call("chat.update", **arguments, **content)
         except WriteFailed as error:

@@ -1,6 +1,7 @@
 """Slack's native streaming. The SDK's own helper can double text, so this calls the methods."""
 
 import time
+from collections.abc import Collection
 from contextlib import suppress
 
 from adapters.chat.outbound import (
@@ -10,6 +11,7 @@ from adapters.chat.outbound import (
     WriteFailed,
 )
 from adapters.chat.ui import Screen
+from adapters.slack import history
 from adapters.slack.api import Json
 from adapters.slack.blocks import render
 from adapters.slack.workspaces import Workspaces, slack_id
@@ -21,13 +23,14 @@ UNAVAILABLE_SECONDS = 3600
 MOST_REMEMBERED = 10_000
 
 
-def metadata(key: str) -> Json:
-    """Anyone in the workspace can read this, so it holds only the key."""
-    return {"event_type": "council_message", "event_payload": {"key": key}}
-
-
 def _chunks(text: str) -> list[Json] | None:
     return [{"type": "markdown_text", "text": text}] if text else None
+
+
+def _is_bare(message: Json) -> bool:
+    """Whatever else the bot writes has a key, a footer or a file."""
+    has_footer = any(b["type"] in ("actions", "context") for b in message.get("blocks", ()))
+    return history.key_of(message) is None and not has_footer and "files" not in message
 
 
 class SlackStreams:
@@ -37,12 +40,20 @@ class SlackStreams:
         self._workspaces = workspaces
         self._unavailable_until: dict[tuple[str | None, bool], float] = {}
         self._keys: dict[tuple[str, str], str] = {}
+        """A stream cannot carry its key until it is stopped."""
 
-    def key_of(self, place: Place, message_id: str) -> str | None:
-        """A stream cannot carry its key until it is stopped, so only this process knows it."""
-        return self._keys.get((place.channel, message_id))
+    async def find_unfinished(self, place: Place, key: str, known: Collection[str]) -> str | None:
+        """The stream that an unconfirmed start made, if any: the bot's last word, with no key."""
+        own = await history.own_messages(self._workspaces.of(place.workspace), place)
+        if not (place.thread and own) or not _is_bare(own[-1]):
+            return None
+        message_id: str = own[-1]["ts"]
+        if message_id in known or self._keys.get((place.channel, message_id), key) != key:
+            return None
+        self._remember(place, message_id, key)
+        return message_id
 
-    def remember(self, place: Place, message_id: str, key: str) -> None:
+    def _remember(self, place: Place, message_id: str, key: str) -> None:
         self._keys[place.channel, message_id] = key
         if len(self._keys) > MOST_REMEMBERED:
             del self._keys[next(iter(self._keys))]
@@ -70,22 +81,20 @@ class SlackStreams:
             if str(error) in UNAVAILABLE:
                 self._unavailable_until[kind_of_place] = time.monotonic() + UNAVAILABLE_SECONDS
             raise StreamClosed(str(error)) from None
-        self.remember(place, started["ts"], key)
+        self._remember(place, started["ts"], key)
         return str(started["ts"])
 
     async def append(self, place: Place, message_id: str, text: str) -> None:
         await self._write("chat.appendStream", place, message_id, chunks=_chunks(text))
 
     async def stop(self, place: Place, message_id: str, text: str, footer: Screen | None) -> None:
-        key = self.key_of(place, message_id) or ""
-        self.remember(place, message_id, key)
         await self._write(
             "chat.stopStream",
             place,
             message_id,
             chunks=_chunks(text),
             blocks=(render(footer) or None) if footer else None,
-            metadata=metadata(key),
+            metadata=history.metadata(self._keys.get((place.channel, message_id), "")),
         )
 
     async def _write(self, method: str, place: Place, message_id: str, **content: object) -> None:

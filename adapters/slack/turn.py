@@ -9,7 +9,7 @@ from typing import Literal
 from adapters.chat import ui
 from adapters.chat.inbound import CannotPost, Opened
 from adapters.chat.outbound import PlaceClosed, WriteFailed
-from adapters.slack import forms
+from adapters.slack import forms, history
 from adapters.slack.api import Json, patiently
 from adapters.slack.directory import Group
 from adapters.slack.files import upload_of
@@ -120,7 +120,9 @@ class SlackTurn:
         if not self.place.thread:
             return []
         try:
-            messages = await patiently(lambda: self.outlet.read(self.place), longest_wait=5)
+            messages = await patiently(
+                lambda: history.messages(self._workspace, self.place), longest_wait=5
+            )
         except PlaceClosed as error:
             raise CouncilError(
                 f"Council may not read this thread ({error}). Ask an admin to check that the app "

@@ -97,11 +97,12 @@ async def test_a_stream_names_an_outsiders_own_team(rig, slack, ada):
 async def test_an_unconfirmed_stream_is_found_but_not_taken_for_another(rig, slack):
     turn, place = await thread_of(rig)
     await rig.outlet.streams.start(place, turn.person, "another run's", key="other")
-    assert await rig.outlet.find(place, "k") is None
+    assert await rig.outlet.streams.find_unfinished(place, "k", ()) is None
     slack.fail("stream start", status=500, applied=True)
     with pytest.raises(outbound.Uncertain):
         await rig.outlet.streams.start(place, turn.person, "one", key="k")
-    found = await rig.outlet.find(place, "k")
+    assert await rig.outlet.streams.find_unfinished(place, "k", [slack.public()[-1].id]) is None
+    found = await rig.outlet.streams.find_unfinished(place, "k", ())
     await rig.outlet.edit(place, found, ui.notice("one two"), key="k")
     assert [message.text for message in slack.public(place.thread)] == ["another run's", "one two"]
 
