@@ -5,7 +5,6 @@ import time
 from sqlalchemy import delete, select
 
 from engine.masking import mask
-from engine.people import Person
 from engine.store.database import Database, insert_into
 from engine.store.schema import audit
 from engine.store.vault import Vault
@@ -14,7 +13,8 @@ from engine.values import Frozen, new_id
 
 class AuditEntry(Frozen):
     at: float
-    actor: Person
+    actor: str
+    """The account of whoever made the change."""
     change: str
 
 
@@ -23,7 +23,7 @@ class Audit:
         self._database = database
         self._vault = vault
 
-    async def append(self, account: str, actor: Person, change: str) -> None:
+    async def append(self, account: str, actor: str, change: str) -> None:
         entry, entry_id = AuditEntry(at=time.time(), actor=actor, change=mask(change)), new_id()
         body = self._vault.seal(entry, "audit", account, entry_id)
         await self._database.write(

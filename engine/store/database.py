@@ -7,6 +7,7 @@ so they must have no effect outside the database.
 import asyncio
 import contextvars
 import logging
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -22,12 +23,14 @@ from engine.errors import StoreUnavailable
 
 log = logging.getLogger(__name__)
 
+AnyRow = Row[*tuple[Any, ...]]
 T = TypeVar("T")
 Item = TypeVar("Item")
 Batch = Callable[[Connection, list[Item]], Sequence[T]]
 """Handles many callers' items at once, and returns a result for each."""
 
 OUTAGE_PATIENCE = 10
+SCRUB_PATIENCE = 5
 CONNECTIONS = 8
 SQLITE_PRAGMAS = (
     "busy_timeout=5000",
@@ -52,7 +55,7 @@ def lock(connection: Connection, name: str) -> None:
         connection.execute(select(func.pg_advisory_xact_lock(func.hashtext(name))))
 
 
-def _is_outage(error: Exception) -> bool:
+def _is_outage(error: BaseException) -> bool:
     return isinstance(error, OperationalError | InterfaceError | NoFreeConnection) or (
         isinstance(error, DBAPIError) and error.connection_invalidated
     )
@@ -159,7 +162,7 @@ class Database:
             raise StoreUnavailable from error
         return result
 
-    async def rows(self, query: Executable) -> list[Row[Any]]:
+    async def rows(self, query: Executable) -> list[AnyRow]:
         return await self.read(lambda connection: list(connection.execute(query).all()))
 
     def write(self, work: Callable[[Connection], T]) -> asyncio.Future[T]:
@@ -179,14 +182,14 @@ class Database:
         """
         if not self.is_sqlite:
             return True
-        busy = await self.read(
-            lambda connection: connection.exec_driver_sql(
-                "PRAGMA wal_checkpoint(TRUNCATE)"
-            ).scalar()
-        )
-        if busy:
-            log.warning("deleted rows stay in the database's log until a long read ends")
-        return not busy
+        deadline = time.monotonic() + SCRUB_PATIENCE
+        # SQLite waits for readers, but gives up at once if another checkpoint is under way.
+        while await self.read(_checkpoint_is_blocked):
+            if time.monotonic() > deadline:
+                log.warning("deleted rows stay in the database's log until a long read ends")
+                return False
+            await asyncio.sleep(0.02)
+        return True
 
     async def close(self) -> None:
         await self._writes.finish()
@@ -203,6 +206,10 @@ class Database:
             return result
 
         return await self.read(transaction)
+
+
+def _checkpoint_is_blocked(connection: Connection) -> bool:
+    return bool(connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar())
 
 
 def _prepare_sqlite(connection: Any, _record: object) -> None:

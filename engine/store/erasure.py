@@ -35,7 +35,7 @@ def of_member(member: str, workspace: str | None = None) -> Selection:
 
 
 def of_workspace(workspace: str) -> Selection:
-    return runs.c.workspace.in_([workspace])  # unlike ==, a stray None selects nothing
+    return runs.c.workspace.in_([workspace])  # with ==, a stray None would select every DM
 
 
 def older_than(cutoff: float) -> Selection:

@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, insert, select, update
+from sqlalchemy import Connection, bindparam, insert, select, update
 
 from engine.snapshot import Snapshot
-from engine.store.database import insert_into
+from engine.store.database import AnyRow, insert_into
 from engine.store.ledger import Allowance, Books, Overdrawn
 from engine.store.rows import Values
 from engine.store.schema import calls, runs, texts, to_micros
@@ -101,7 +100,7 @@ def _upsert_calls(connection: Connection, values: list[Values]) -> None:
     )
 
 
-def _settle(connection: Connection, ended: list[tuple[Snapshot, Row[Any]]]) -> None:
+def _settle(connection: Connection, ended: list[tuple[Snapshot, AnyRow]]) -> None:
     """Swap each reservation for what was charged. A run that made no call is no question."""
     books = Books(connection, (name for _, row in ended for name in row.ledgers))
     tally = Tally()

@@ -2,11 +2,11 @@
 
 import time
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Row, select, update
+from sqlalchemy import ColumnElement, Connection, select, update
 
-from engine.store.database import Database
+from engine.store.database import AnyRow, Database
 from engine.store.schema import runs
 
 IS_OPEN = runs.c.ended_at.is_(None)
@@ -85,10 +85,10 @@ class Leases:
     async def request_answer(self, run_id: str) -> bool:
         return await self._set(runs.c.id == run_id, answer_now=True)
 
-    async def open_runs(self, platforms: Collection[str] | None = None) -> list[Row[Any]]:
+    async def open_runs(self, platforms: Collection[str] | None = None) -> list[AnyRow]:
         """Oldest first."""
         query = select(
-            runs.c["id", "owner", "lease_until", "platform", "created_at", "stop_requested"]
+            *runs.c["id", "owner", "lease_until", "platform", "created_at", "stop_requested"]
         ).where(IS_OPEN)
         if platforms is not None:
             query = query.where(runs.c.platform.in_(platforms))

@@ -3,11 +3,11 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from sqlalchemy import ColumnElement, Connection, Row, delete, func, select
+from sqlalchemy import ColumnElement, Connection, delete, func, select
 
-from engine.store.database import Database, insert_into, lock
+from engine.store.database import AnyRow, Database, insert_into, lock
 from engine.store.schema import records
 from engine.store.vault import Vault
 from engine.values import Record
@@ -146,5 +146,5 @@ class Records:
             ],
         )
 
-    def _open(self, model: type[R], row: Row[Any]) -> R:
+    def _open(self, model: type[R], row: AnyRow) -> R:
         return self._vault.open(model, row.body, row.account, row.kind, row.id)

@@ -3,12 +3,11 @@
 from collections.abc import Iterable
 from typing import Any
 
-from sqlalchemy import Row
-
 from engine.conversation import digest_of, exchange_of
 from engine.people import Place
 from engine.plan import Plan, Question
 from engine.snapshot import Call, Progress, Recalled, Snapshot
+from engine.store.database import AnyRow
 from engine.store.schema import to_micros
 from engine.store.vault import Vault
 from engine.values import Frozen
@@ -102,7 +101,7 @@ def call_values(vault: Vault, run_id: str, call: Call) -> Values:
     return values | COUNTED_BY_THE_PARENT if call.inherited else values
 
 
-def snapshot_from(vault: Vault, run: Row[Any], calls: Iterable[Row[Any]]) -> Snapshot:
+def snapshot_from(vault: Vault, run: AnyRow, calls: Iterable[AnyRow]) -> Snapshot:
     request = vault.open(_Request, run.request, "request", run.id)
     return Snapshot(
         **dict(vault.open(Progress, run.progress, "progress", run.id)),

@@ -5,14 +5,14 @@ from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, select, update
+from sqlalchemy import Connection, bindparam, select, update
 from sqlalchemy.exc import IntegrityError
 
 from engine.conversation import Digest, Exchange
 from engine.people import Place
 from engine.snapshot import Call, Recalled, Snapshot
 from engine.store import journal, rows
-from engine.store.database import Database
+from engine.store.database import AnyRow, Database
 from engine.store.leases import lease_end
 from engine.store.ledger import Allowance, Overdrawn
 from engine.store.schema import calls, ledgers, runs, texts, to_dollars, to_micros
@@ -91,7 +91,7 @@ class Runs:
 
         return await self._database.read(work)
 
-    async def row(self, run_id: str) -> Row[Any] | None:
+    async def row(self, run_id: str) -> AnyRow | None:
         """The run's unencrypted facts, which outlive its text."""
         found = await self._database.rows(select(runs).where(runs.c.id == run_id))
         return found[0] if found else None

@@ -85,7 +85,6 @@ runs = Table(
     Index("runs_by_spot", "spot", "created_at"),
     Index("runs_by_audience", "audience", "created_at"),
     Index("runs_by_member", "member", "created_at"),
-    Index("runs_by_workspace", "workspace", "created_at"),
     Index("runs_by_message", "message_id"),
     Index("runs_by_original", "copied_from"),
     Index("runs_by_end", "ended_at"),

@@ -1,17 +1,17 @@
 """Finds earlier runs. There is no plaintext index, so a search decrypts digests, newest first."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Row, select, tuple_
+from sqlalchemy import ColumnElement, select, tuple_
 
 from engine.conversation import Digest
 from engine.snapshot import Status
-from engine.store.database import Database
+from engine.store.database import AnyRow, Database
 from engine.store.schema import runs, texts
 from engine.store.vault import Vault
 
-BATCH = 250
+BATCH = 500
 MOST_SEARCHED = 5000
 
 
@@ -49,7 +49,8 @@ class Search:
         """The member's runs whose digest holds every word of `text`, in any case."""
         match = runs.c.member == member
         if audience is not None:
-            match &= runs.c.audience == audience
+            # As an expression, or SQLite would walk the whole channel and not the member's runs.
+            match &= runs.c.audience + "" == audience
         if workspace is not None:
             match &= runs.c.workspace == workspace
         if before is not None:
@@ -87,7 +88,7 @@ class Search:
                 return Results(found)
             query = everything.where(tuple_(runs.c.created_at, runs.c.id) < (older, rows[-1].id))
 
-    def _matching(self, row: Row[Any], words: list[str]) -> Found | None:
+    def _matching(self, row: AnyRow, words: list[str]) -> Found | None:
         run_id, created_at, status, sealed = row
         digest = self._vault.open(Digest, sealed, "digest", run_id)
         if words:

@@ -5,13 +5,12 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from sqlalchemy import URL, Connection, NullPool, Row, Table, create_engine, exists, select, text
+from sqlalchemy import URL, Connection, NullPool, Table, create_engine, exists, select, text
 
 from engine.config import EngineConfig
 from engine.errors import CouncilError
-from engine.store.database import POSTGRES_OPTIONS, lock
+from engine.store.database import POSTGRES_OPTIONS, AnyRow, lock
 from engine.store.location import database_url, sqlite_path
 from engine.store.opening import explaining_faults, migrate, open_store
 from engine.store.presence import hold_presence
@@ -79,10 +78,10 @@ def _copy_table(source: Connection, target: Connection, table: Table) -> int:
     return count
 
 
-def _batches(connection: Connection, table: Table) -> Iterator[Sequence[Row[Any]]]:
+def _batches(connection: Connection, table: Table) -> Iterator[Sequence[AnyRow]]:
     return connection.execute(select(table).execution_options(yield_per=BATCH)).partitions()
 
 
-def _checksum(rows: Sequence[Row[Any]]) -> int:
+def _checksum(rows: Sequence[AnyRow]) -> int:
     """The same in any order."""
     return sum(int.from_bytes(hashlib.sha256(repr(tuple(row)).encode()).digest()) for row in rows)

@@ -80,7 +80,6 @@ def upgrade() -> None:
     op.create_index("runs_by_message", "runs", ["message_id"], unique=False)
     op.create_index("runs_by_original", "runs", ["copied_from"], unique=False)
     op.create_index("runs_by_spot", "runs", ["spot", "created_at"], unique=False)
-    op.create_index("runs_by_workspace", "runs", ["workspace", "created_at"], unique=False)
     op.create_table(
         "tallies",
         sa.Column("member", sa.Text(), nullable=False),

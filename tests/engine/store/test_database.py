@@ -78,6 +78,21 @@ async def test_a_lasting_lock_is_reported(no_busy_wait, sqlite_config, impatient
         await finish(store)
 
 
+async def test_a_scrub_says_when_a_long_read_is_in_the_way(
+    no_busy_wait, sqlite_config, monkeypatch
+):
+    async with open_store(sqlite_config) as store:
+        with (
+            closing(sqlite3.connect(sqlite_path(sqlite_config))) as reader,
+            monkeypatch.context() as patch,
+        ):
+            patch.setattr(database, "SCRUB_PATIENCE", 0)
+            reader.executescript("BEGIN; SELECT * FROM runs")
+            await finish(store)
+            assert not await store.database.scrub()
+        assert await asyncio.gather(*(store.database.scrub() for _ in range(4))) == [True] * 4
+
+
 async def test_a_full_disk_loses_nothing_and_reserves_nothing(
     sqlite_config, sqlite_store, impatient, monkeypatch, caplog
 ):

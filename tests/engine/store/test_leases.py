@@ -41,6 +41,7 @@ async def test_only_an_unreleased_run_counts_as_crashed(store):
     assert await store.leases.claim(run.id, "second", seconds=None, force=True) == 1
     await store.leases.release(run.id, "second")
     assert await store.leases.claim(run.id, "third", seconds=None) == 1
+    assert await store.leases.claim(run.id, "last", seconds=None, force=True, crashed=False) == 1
     assert await store.leases.claim(ended.id, "third", seconds=None, force=True) is None
 
 
