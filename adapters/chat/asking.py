@@ -125,6 +125,6 @@ async def _thread(context: Context, parent_id: str | None) -> tuple[tuple[Thread
         if parent_id:
             return (), "Council knows its own part of this thread, but could not read the rest."
         raise CouncilError(
-            f"{error} Nothing was spent. To ask without the thread, set the option `thread` to false."
+            f"{error} Nothing was spent. To ask without the thread, set `thread` to false."
         ) from error
     return posts, f"Read {count(len(posts), 'message')} of this thread." if posts else ""

@@ -14,6 +14,7 @@ from adapters.chat.leaks import masked, warn_of_leak
 from adapters.chat.live import Replies
 from adapters.chat.typed import read_typed
 from engine.errors import CouncilError
+from engine.installations import note_install, note_uninstall
 from engine.service import Council
 
 log = logging.getLogger(__name__)
@@ -49,6 +50,12 @@ class ChatFront:
 
     async def stop_here(self, turn: Turn) -> None:
         await self._handle(turn, answer.stop_here)
+
+    async def installed(self, workspace: str) -> None:
+        await note_install(self._council.records, workspace)
+
+    async def uninstalled(self, workspace: str) -> None:
+        await note_uninstall(self._council.records, self._council.keyring, workspace)
 
     async def _handle(self, turn: Turn, handler: Callable[[Context], Awaitable[None]]) -> None:
         # The store keeps a repeat from starting a second run; this spares a second reply too.

@@ -64,7 +64,7 @@ that you missed. Change your position only for a better argument or fact, never 
 agree with each other. Reply in exactly this form:
 <{CRITIQUE_TAG}>what is right and wrong in each other draft, briefly</{CRITIQUE_TAG}>
 <{CHANGED_TAG}>yes or no: did your conclusion change?</{CHANGED_TAG}>
-<{REVISION_TAG}>your whole revised answer, which does not mention the other drafts</{REVISION_TAG}>"""
+<{REVISION_TAG}>your whole revised answer, without mention of other drafts</{REVISION_TAG}>"""
 JUDGE = (
     "You are the judge of a council. Advisers have drafted answers independently, and you write "
     "the one answer that the asker will read. Start from the best draft. Check its reasoning "

@@ -67,7 +67,7 @@ class Lineup:
         if len(routes) > 1 and on_one_key and all(route.is_free for route in routes):
             return [
                 f"All seats share one free {PROVIDERS[routes[0].provider].name} quota, and a "
-                f"question takes {len(routes)} calls. A free key from another provider spreads them."
+                f"question takes {len(routes)} calls. A second provider's free key spreads them."
             ]
         return []
 
