@@ -16,7 +16,7 @@ from engine.keys import Key
 from engine.plan import Route
 from engine.providers.exchange import Failure
 from engine.providers.http import RequestFailed
-from engine.providers.sign_in import fresh_key
+from engine.providers.sign_in import current_key
 from engine.seats import JUDGE
 from engine.snapshot import Call
 
@@ -117,17 +117,10 @@ class _Serving:
 
     async def _key_of(self, route: Route) -> Key:
         session = self._session
-        keys = session.payer.keys
-        key = next((key for key in keys if key.id == route.key_id), None)
+        key = next((key for key in session.payer.keys if key.id == route.key_id), None)
         if key is None:
             raise RequestFailed(Failure(kind="bad_key", message="The key has been removed."))
-        if key.grant:
-            async with session.refreshing:  # a refresh token works only once
-                key = next(held for held in keys if held.id == key.id)
-                if (fresh := await fresh_key(session.means.http, key)) is not key:
-                    keys[keys.index(key)] = key = fresh
-                    await session.means.store.records.put(session.payer.account, key)
-        return key
+        return await current_key(session.means.http, session.means.store.records, key)
 
     def _can_afford(self, route: Route, fitted: Fitted) -> bool:
         run, job = self._session.run, self._job

@@ -53,7 +53,6 @@ class Session:
         self.whole = Cutoff()
         self.halted: Halt | None = None
         self.wants_answer = asyncio.Event()
-        self.refreshing = asyncio.Lock()
         self.watches: dict[int, Watch] = {}
         """Of the open calls, by number."""
         self._unsaved: set[int] = set()
