@@ -8,19 +8,21 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 
+from engine.catalog.entries import OLLAMA_CLOUD
 from engine.catalog.fetching import fetch_models
 from engine.catalog.hosts import fetch_hosts, through_hosts
 from engine.catalog.known import known_models, vendor_of
 from engine.catalog.local_servers import is_local_server
-from engine.catalog.model_list import ModelList, as_billed, makes_calls_free
+from engine.catalog.model_list import ModelList, as_billed, billing_of
 from engine.catalog.models import Host, ModelInfo, Price
 from engine.catalog.prices import PRICED_AS, published_price
 from engine.catalog.replacement import nearest
-from engine.catalog.shelf import ACCOUNT, Shelf, StoredHosts, StoredList, scope_of
-from engine.errors import StoreUnavailable
+from engine.catalog.shelf import ACCOUNT, Load, Shelf, StoredHosts, StoredList, scope_of
+from engine.errors import CouncilError, StoreUnavailable
 from engine.keys import Key
 from engine.providers.advice import brief
 from engine.providers.http import Http, RequestFailed
+from engine.providers.sign_in import current_key
 from engine.providers.table import PROVIDERS
 from engine.store.records import Records
 
@@ -54,25 +56,19 @@ class Catalog:
     async def models(self, key: Key, *, refresh: bool = False) -> Listing:
         shelf = self._shelf(key)
         if refresh and shelf.loading:  # it may be content with the stored list
-            await asyncio.wait([shelf.loading])
+            await asyncio.wait([shelf.loading.task])
         if load := self._load_if_due(key, shelf, refresh=refresh):
-            await asyncio.wait([load])
+            await asyncio.wait([load.task])
         return Listing(self.list_of(key).models, shelf.error)
 
     async def warm(self, keys: Iterable[Key]) -> None:
         """Makes the other methods good for these keys. An old cloud list is renewed meanwhile."""
-        loads, patience = [], 0.0
-        for key in keys:
-            shelf = self._shelf(key)
-            load = self._load_if_due(key, shelf)
-            if load and (_runs_locally(key, shelf) or not (shelf.stored or shelf.error)):
-                loads.append(load)
-                patience = max(patience, shelf.wait_until - load.get_loop().time())
-        if patience:
-            await asyncio.wait(loads, timeout=patience)
+        loads = [self._load_if_due(key, self._shelf(key)) for key in keys]
+        for load in filter(None, loads):
+            await load.usable.wait()
 
     def list_of(self, key: Key) -> ModelList:
-        return self._shelf(key).view(makes_calls_free(key))
+        return self._shelf(key).view(billing_of(key))
 
     def today(self) -> date:
         return datetime.fromtimestamp(self._clock(), UTC).date()
@@ -86,7 +82,7 @@ class Catalog:
 
     async def price(self, key: Key, model_id: str) -> Price | None:
         price = self.info(key, model_id).price
-        if price is None and key.provider in PRICED_AS:
+        if price is None and key.provider in PRICED_AS and billing_of(key) == "per token":
             return await asyncio.to_thread(published_price, key.provider, model_id)
         return price
 
@@ -107,13 +103,13 @@ class Catalog:
         return listed.has_expired(self.today())
 
     def replacement(self, key: Key, model_id: str) -> ModelInfo | None:
-        free_tier, today = makes_calls_free(key), self.today()
+        billing, today = billing_of(key), self.today()
         withdrawn = self._shelf(key).withdrawn(model_id)
-        retired = as_billed(withdrawn or self.info(key, model_id), free_tier=free_tier)
+        retired = as_billed(withdrawn or self.info(key, model_id), billing)
         usable = (
             model
             for model in self.list_of(key).models
-            if model.is_seatable(today) and (model.in_free_tier or not free_tier)
+            if model.is_seatable(today) and (model.in_free_tier or billing != "free tier")
         )
         return nearest(retired, usable)
 
@@ -175,33 +171,38 @@ class Catalog:
             provider=key.provider,
             id=model_id,
             vendor=vendor_of(key.provider, model_id),
-            is_local=is_local_server(key) and not model_id.endswith((":cloud", "-cloud")),
+            is_local=is_local_server(key) and not model_id.endswith(OLLAMA_CLOUD),
         )
-        return as_billed(info, free_tier=makes_calls_free(key))
+        return as_billed(info, billing_of(key))
 
     def _is_fresh(self, key: Key, shelf: Shelf) -> bool:
         lasts = LOCAL_SECONDS if _runs_locally(key, shelf) else FRESH_SECONDS
         return shelf.stored is not None and self._clock() - shelf.stored.loaded_at < lasts
 
-    def _load_if_due(
-        self, key: Key, shelf: Shelf, *, refresh: bool = False
-    ) -> asyncio.Task[None] | None:
-        if not refresh:
-            rest = LOCAL_SECONDS if _runs_locally(key, shelf) else REST_SECONDS
-            if self._is_fresh(key, shelf) or self._clock() - shelf.failed_at < rest:
-                return None
+    def _load_if_due(self, key: Key, shelf: Shelf, *, refresh: bool = False) -> Load | None:
+        is_local = _runs_locally(key, shelf)
+        rest = LOCAL_SECONDS if is_local else REST_SECONDS
+        if not refresh and (self._is_fresh(key, shelf) or self._clock() - shelf.failed_at < rest):
+            return None
         if shelf.loading is None:
-            shelf.loading = asyncio.create_task(self._load(key, shelf, refresh))
-            shelf.wait_until = shelf.loading.get_loop().time() + WARM_SECONDS
+            usable = asyncio.Event()
+            if not is_local and (shelf.stored or shelf.error):
+                usable.set()
+            task = asyncio.create_task(self._load(key, shelf, usable, refresh))
+            task.add_done_callback(lambda _: usable.set())
+            shelf.loading = Load(task, usable)
         return shelf.loading
 
-    async def _load(self, key: Key, shelf: Shelf, refresh: bool) -> None:
+    async def _load(self, key: Key, shelf: Shelf, usable: asyncio.Event, refresh: bool) -> None:
+        patience = asyncio.get_running_loop().call_later(WARM_SECONDS, usable.set)
         try:
             if shelf.stored is None:
                 await self._recall(shelf)
-                if shelf.stored and not refresh and self._is_fresh(key, shelf):
+                if not refresh and self._is_fresh(key, shelf):
                     return
-            await self._fetch(key, shelf)
+                if shelf.stored and not _runs_locally(key, shelf):
+                    usable.set()
+            await self._fetch(key, shelf, usable)
         except RequestFailed as error:
             self._note_failure(shelf, brief(error.failure))
             if key.provider == "openrouter" and error.failure.kind == "bad_key":
@@ -211,10 +212,12 @@ class Catalog:
             log.warning("The %s model list failed with %s", key.provider, type(error).__name__)
             self._note_failure(shelf, "unreadable reply")
         finally:
+            patience.cancel()
             shelf.loading = None
 
     async def _recall(self, shelf: Shelf) -> None:
-        with suppress(StoreUnavailable):
+        # A list that cannot be read back is loaded again.
+        with suppress(CouncilError, ValueError):
             stored, hosts = await asyncio.gather(
                 self._records.get(ACCOUNT, StoredList, shelf.scope),
                 self._records.get(ACCOUNT, StoredHosts, shelf.scope),
@@ -224,11 +227,13 @@ class Catalog:
             if stored:
                 shelf.hold(stored)
 
-    async def _fetch(self, key: Key, shelf: Shelf) -> None:
+    async def _fetch(self, key: Key, shelf: Shelf, usable: asyncio.Event) -> None:
         before = shelf.stored
+        key = await current_key(self._http, self._records, key)
         stored = shelf.succeeding(await fetch_models(self._http, key), self._clock())
         shelf.hold(stored)
         shelf.error, shelf.failed_at = "", 0
+        usable.set()
         if before and before.models == stored.models and _runs_locally(key, shelf):
             return
         with suppress(StoreUnavailable):
@@ -252,7 +257,7 @@ def _runs_locally(key: Key, shelf: Shelf) -> bool:
 
 
 async def _stop(shelves: Iterable[Shelf]) -> None:
-    loads = [shelf.loading for shelf in shelves if shelf.loading]
+    loads = [shelf.loading.task for shelf in shelves if shelf.loading]
     for load in loads:
         load.cancel()
     await asyncio.gather(*loads, return_exceptions=True)

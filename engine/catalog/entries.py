@@ -24,7 +24,9 @@ NOT_CHAT = re.compile(
     r"|^(babbage|davinci)|turbo-instruct|computer-use|deep-research",
     re.IGNORECASE,
 )
-NOT_PLAIN = re.compile(r"^~|^openrouter/|:batch$|guard|safety|[:-]cloud$", re.IGNORECASE)
+NOT_PLAIN = re.compile(r"^~|^openrouter/|:batch$|guard|safety", re.IGNORECASE)
+OLLAMA_CLOUD = (":cloud", "-cloud")
+"""How the names end that a local Ollama passes on to its cloud."""
 SAME_MODEL_WITHOUT = re.compile(r"(-\d{8}|:latest)$")
 
 
@@ -50,7 +52,7 @@ def read_model(provider: str, entry: Entry, extra: Mapping[str, Facts]) -> Model
     if not can_chat or not 0 < len(model_id) <= LONGEST_ID or not model_id.isprintable():
         return None
     aliases = {*(entry.get("aliases") or ()), SAME_MODEL_WITHOUT.sub("", model_id)} - {model_id}
-    if NOT_PLAIN.search(model_id):
+    if NOT_PLAIN.search(model_id) or model_id.endswith(OLLAMA_CLOUD):
         facts["is_plain"] = False
     listed = ModelInfo(
         provider=provider,
@@ -157,7 +159,7 @@ def _openrouter(entry: Entry) -> Facts:
     price = price_per_token(entry.get("pricing"))
     is_router = price is None and bool(entry.get("pricing"))
     return _openrouter_reasoning(entry) | {
-        "can_chat": "text" in outputs,
+        "can_chat": "text" in outputs if architecture else None,
         "name": entry.get("name"),
         "price": price,
         "context": limit(entry.get("context_length"), top.get("context_length")),

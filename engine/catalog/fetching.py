@@ -3,7 +3,7 @@
 import asyncio
 from typing import Any
 
-from engine.catalog.entries import read_each, read_model
+from engine.catalog.entries import Entry, read_each, read_model
 from engine.catalog.local_servers import is_local_server, local_facts
 from engine.catalog.models import ModelInfo
 from engine.keys import Key
@@ -35,6 +35,8 @@ async def _entries(http: Http, key: Key) -> list[Any]:
         page = await http.get_json(key, "/models", params or None)
         if isinstance(page, list):
             page = {"data": page}
+        elif key.method == "chatgpt":
+            page = {"data": read_each(page["models"], _offered_with_chatgpt)}
         # Ollama answers with null when it has no models.
         if not isinstance(page, dict) or not isinstance(page.get("data", 0), list | None):
             raise _unusable("The reply is not a list of models.")
@@ -45,6 +47,11 @@ async def _entries(http: Http, key: Key) -> list[Any]:
             return entries
         params = params | {"after_id": str(page["last_id"])}
     raise _unusable("The list is too long.")
+
+
+def _offered_with_chatgpt(entry: Entry) -> Entry | None:
+    is_offered = entry["visibility"] == "list"
+    return {"id": entry["slug"], "display_name": entry.get("display_name")} if is_offered else None
 
 
 def _unusable(why: str) -> RequestFailed:

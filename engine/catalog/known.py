@@ -10,11 +10,11 @@ from decimal import Decimal
 from functools import cache
 from typing import Any, NamedTuple
 
-from engine.catalog.models import ModelInfo, Price
+from engine.catalog.models import MILLION, ModelInfo, Price
 
 LOW_TO_HIGH = "low medium high"
+MINIMAL_TO_HIGH = "minimal low medium high"
 NONE_TO_XHIGH = "none low medium high xhigh"
-MILLION_TOKENS = 1_000_000
 
 
 class Row(NamedTuple):
@@ -38,6 +38,7 @@ ROWS = {
         Row("google/gemini-3.7-flash", 56, "1.5 7.5", 1_048_576, "medium", LOW_TO_HIGH),
         Row("deepseek/deepseek-v4-pro-0813", 53, "1.32 3.96", 1_048_576, "high", "low high", False),
         Row("openai/gpt-5.6-luna", 52, "0.2 1.2", 1_050_000, "medium", NONE_TO_XHIGH),
+        Row("google/gemini-3.1-flash-lite", 26, "0.25 1.5", 1_048_576, "minimal", MINIMAL_TO_HIGH),
         Row("z-ai/glm-5.2:free", 52, "0 0", 128_000, "high", "high xhigh", False),
         Row("nvidia/nemotron-3-ultra-550b-a55b:free", 38, "0 0", None, "high", "", False),
         Row("google/gemma-4-31b-it:free", 30, "0 0", 262_144, "none", "none high"),
@@ -47,20 +48,20 @@ ROWS = {
         Row("gemini-4-hydrogen", 61, "1.5 7.5", 1_048_576, "high", LOW_TO_HIGH, more=PAID_ONLY),
         Row("gemini-3.8-flash", 58, "1.5 7.5", 1_048_576, "medium", LOW_TO_HIGH),
         Row("gemini-3.7-flash", 56, "1.5 7.5", 1_048_576, "medium", LOW_TO_HIGH),
-        Row("gemini-3.5-flash-lite", 37, "0.3 2.5", 1_048_576, "minimal", f"minimal {LOW_TO_HIGH}"),
+        Row("gemini-3.5-flash-lite", 37, "0.3 2.5", 1_048_576, "minimal", MINIMAL_TO_HIGH),
         Row(
             "gemini-3.1-flash-lite",
             26,
             "0.25 1.5",
             1_048_576,
             "minimal",
-            f"minimal {LOW_TO_HIGH}",
+            MINIMAL_TO_HIGH,
             more={"retires": date(2027, 5, 7)},
         ),
     ),
     "deepseek": (
-        Row("deepseek-v4-pro", 54, "1.32 3.96", MILLION_TOKENS, "high", "none low high max", False),
-        Row("deepseek-flash", 53, "0.3 1.2", MILLION_TOKENS, "high", "none low high max"),
+        Row("deepseek-v4-pro", 54, "1.32 3.96", MILLION, "high", "none low high max", False),
+        Row("deepseek-flash", 53, "0.3 1.2", MILLION, "high", "none low high max"),
     ),
     "groq": (
         Row("qwen/qwen3.8-27b", 45, "0.8 4", 131_072, "medium", f"none {LOW_TO_HIGH}"),
@@ -76,17 +77,17 @@ ROWS = {
     ),
     # Anthropic's OpenAI-compatible route ignores efforts, so each model thinks as it does unasked.
     "anthropic": (
-        Row("claude-fable-5-2", 71, "8 40", MILLION_TOKENS, "high"),
-        Row("claude-opus-5-6", 70, "4 20", MILLION_TOKENS, "high"),
-        Row("claude-sonnet-5-6", 66, "2 10", MILLION_TOKENS, "high"),
-        Row("claude-sonnet-5-5", 63, "2 10", MILLION_TOKENS, "high"),
-        Row("claude-haiku-5-5", 52, "0.1 0.5", MILLION_TOKENS, "medium"),
+        Row("claude-fable-5-2", 71, "8 40", MILLION, "high"),
+        Row("claude-opus-5-6", 70, "4 20", MILLION, "high"),
+        Row("claude-sonnet-5-6", 66, "2 10", MILLION, "high"),
+        Row("claude-sonnet-5-5", 63, "2 10", MILLION, "high"),
+        Row("claude-haiku-5-5", 52, "0.1 0.5", MILLION, "medium"),
         Row("claude-haiku-4-5", 24, "1 5", 200_000),
     ),
     "xai": (
         Row("grok-4.7", 62, "2 6", 500_000, "high", f"{LOW_TO_HIGH} xhigh"),
         Row("grok-4.6", 61, "2 6", 500_000, "high", f"{LOW_TO_HIGH} xhigh"),
-        Row("grok-4.3", 38, "1.25 2.5", MILLION_TOKENS, "low", f"none {LOW_TO_HIGH}"),
+        Row("grok-4.3", 38, "1.25 2.5", MILLION, "low", f"none {LOW_TO_HIGH}"),
     ),
     "mistral": (
         Row("mistral-large-latest", 48, "0.7 2.1", 1_048_576, "medium", LOW_TO_HIGH),
@@ -99,9 +100,9 @@ ROWS = {
         Row("gpt-oss-120b", 24, "0.35 0.75", 65_536, "medium", LOW_TO_HIGH, False, OPENAI),
     ),
     "sakana": (
-        Row("fugu-ultra", 64, "5 30", MILLION_TOKENS, "xhigh", "high xhigh max"),
-        Row("fugu-max-v1.0", 60, "2 6", MILLION_TOKENS, "high", "high xhigh max"),
-        Row("fugu", 57, "", MILLION_TOKENS, "high", "high xhigh max"),
+        Row("fugu-ultra", 64, "5 30", MILLION, "xhigh", "high xhigh max"),
+        Row("fugu-max-v1.0", 60, "2 6", MILLION, "high", "high xhigh max"),
+        Row("fugu", 57, "", MILLION, "high", "high xhigh max"),
     ),
 }
 

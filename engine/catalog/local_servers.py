@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
-from engine.catalog.entries import Entry, Facts, limit, read_each
+from engine.catalog.entries import OLLAMA_CLOUD, Entry, Facts, limit, read_each
 from engine.keys import Key
 from engine.providers.addresses import is_local_address
 from engine.providers.http import Http, RequestFailed
@@ -31,7 +31,7 @@ async def local_facts(http: Http, key: Key, entries: Sequence[Any]) -> dict[str,
         return {}
     found = await (_ollama if key.provider == "ollama" else _lm_studio)(http, key)
     return {
-        name: {"is_local": not name.endswith((":cloud", "-cloud"))} | found.get(name, {})
+        name: {"is_local": not name.endswith(OLLAMA_CLOUD)} | found.get(name, {})
         for name in read_each(entries, lambda entry: str(entry["id"]))
     }
 
@@ -98,6 +98,7 @@ async def _llama_cpp(http: Http, key: Key, entries: Sequence[Any]) -> dict[str, 
     names = read_each(entries, lambda e: str(e["id"]) if e["owned_by"] == "llamacpp" else None)
     facts: Facts = {"is_local": is_local_address(key.base_url)}
     if len(names) == 1:
+        facts["can_chat"] = True  # its id is a file path, which may hold any word
         for window, vision in read_each([await _ask(http, key, "/props")], _properties):
             facts |= {"context": window, "sees_images": vision}
     return dict.fromkeys(names, facts)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from decimal import Decimal
 from functools import cached_property
+from typing import Literal
 
 from engine.catalog.models import ModelInfo, Price
 from engine.keys import Key
@@ -14,12 +15,20 @@ ROUTING_SUFFIX = re.compile(r"(:(nitro|floor|online|exacto))+$")
 PUNCTUATION = re.compile(r"[\W_]+")
 
 
-def makes_calls_free(key: Key) -> bool:
-    """On OpenRouter a free tier only means that no credit was bought: prices stand."""
-    return key.free_tier and key.provider != "openrouter"
+Billing = Literal["per token", "free tier", "subscription"]
 
 
-def as_billed(info: ModelInfo, *, free_tier: bool) -> ModelInfo:
+def billing_of(key: Key) -> Billing:
+    if key.method == "chatgpt":
+        return "subscription"
+    # On OpenRouter a free tier only means that no credit was bought: prices stand.
+    return "free tier" if key.free_tier and key.provider != "openrouter" else "per token"
+
+
+def as_billed(info: ModelInfo, billing: Billing) -> ModelInfo:
+    if billing == "subscription":
+        return info.model_copy(update={"price": None})
+    free_tier = billing == "free tier"
     if free_tier and info.provider == "groq":
         quota = GROQ_FREE_TOKENS_PER_MINUTE
         info = info.model_copy(update={"context": quota, "tokens_per_minute": quota})
@@ -32,8 +41,8 @@ def as_billed(info: ModelInfo, *, free_tier: bool) -> ModelInfo:
 class ModelList:
     """Never changes, so that whatever is derived from it can be kept for as long as it lasts."""
 
-    def __init__(self, models: Iterable[ModelInfo], *, free_tier: bool) -> None:
-        billed = [as_billed(model, free_tier=free_tier) for model in models]
+    def __init__(self, models: Iterable[ModelInfo], billing: Billing) -> None:
+        billed = [as_billed(model, billing) for model in models]
         billed.sort(key=lambda m: (not (m.is_plain and m.writes_only_text), -m.strength))
         self.models = tuple(billed)
         """Ordinary models first, and the strongest of them first."""

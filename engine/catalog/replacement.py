@@ -1,10 +1,13 @@
 """Finds the model that is most like a retired one."""
 
 import math
+import re
 from collections.abc import Iterable
-from difflib import SequenceMatcher
 
 from engine.catalog.models import ModelInfo
+
+WORDS = re.compile(r"[a-z]{2,}")
+"""What names a family, without its version numbers."""
 
 
 def nearest(retired: ModelInfo, models: Iterable[ModelInfo]) -> ModelInfo | None:
@@ -20,16 +23,17 @@ def nearest(retired: ModelInfo, models: Iterable[ModelInfo]) -> ModelInfo | None
 
 
 def _distance(retired: ModelInfo, model: ModelInfo) -> float:
-    """In rough units of "twice the price"."""
-    distance = 3 * (1 - SequenceMatcher(None, retired.id, model.id).ratio())
-    distance += (model.vendor != retired.vendor) + (model.quality is None) + (model.price is None)
-    if model.retires:  # it would soon need replacing too
+    """Small for the same family, a like price and a good rating."""
+    before, after = (set(WORDS.findall(each.id.lower())) for each in (retired, model))
+    distance = 3 * len(before ^ after) / max(len(before | after), 1)
+    distance += (model.vendor != retired.vendor) + (model.price is None)
+    distance += 1.5 * (model.quality is None) - model.strength / 30
+    if model.retires:  # it would need replacing too
         distance += 0.5
-    if retired.quality:
-        distance += max(0, retired.quality - model.strength) / 10
     if model.price and model.price.output:
-        # With no old price to go by, lean to the cheap.
-        before = retired.price.output if retired.price and retired.price.output else 1
-        doublings = math.log2(model.price.output / before)
-        distance += doublings if doublings > 0 else -doublings / 4
-    return distance - model.strength / 100
+        if retired.price and retired.price.output:
+            doublings = math.log2(model.price.output / retired.price.output)
+            distance += 2 * doublings if doublings > 0 else -doublings / 4
+        else:  # with no old price to go by, lean to the cheap
+            distance += max(0, math.log2(model.price.output)) / 3
+    return distance

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pydantic import Field
 
 from engine.catalog.known import known_models
-from engine.catalog.model_list import ModelList
+from engine.catalog.model_list import Billing, ModelList
 from engine.catalog.models import Host, ModelInfo
 from engine.keys import Key
 from engine.values import Record
@@ -53,6 +53,13 @@ class StoredHosts(Record):
         return self.scope
 
 
+@dataclass(frozen=True)
+class Load:
+    task: asyncio.Task[None]
+    usable: asyncio.Event
+    """Set once questions need wait no longer: there is a list, or it has taken too long."""
+
+
 @dataclass
 class Shelf:
     provider: str
@@ -62,17 +69,15 @@ class Shelf:
     error: str = ""
     """Why the last load failed, or ""."""
     failed_at: float = -math.inf
-    loading: asyncio.Task[None] | None = None
-    wait_until: float = 0
-    """The loop's time after which no question waits for the load under way."""
-    _views: dict[bool, ModelList] = field(default_factory=dict)
+    loading: Load | None = None
+    _views: dict[Billing, ModelList] = field(default_factory=dict)
 
-    def view(self, free_tier: bool) -> ModelList:
+    def view(self, billing: Billing) -> ModelList:
         """The last good list or, without one, the well-known models."""
-        if free_tier not in self._views:
+        if billing not in self._views:
             models = self.stored.models if self.stored else known_models(self.provider).values()
-            self._views[free_tier] = ModelList(models, free_tier=free_tier)
-        return self._views[free_tier]
+            self._views[billing] = ModelList(models, billing)
+        return self._views[billing]
 
     def hold(self, stored: StoredList) -> None:
         if self.stored is None or self.stored.models != stored.models:

@@ -1,14 +1,15 @@
 """What the AI advisor may choose from, and the check that holds its choice to the rules."""
 
 from collections.abc import Mapping, Sequence, Set
-from dataclasses import dataclass, replace
+from copy import copy
+from dataclasses import dataclass
 
 from engine.catalog.catalog import Catalog
 from engine.catalog.models import ModelInfo
 from engine.errors import CouncilError
 from engine.keys import Key
 from engine.planner.candidates import Candidate
-from engine.planner.panels import best_judge, shortlist, starting_pools
+from engine.planner.panels import best_judge, starting_pools
 from engine.planner.proposal import Proposal, proposal_for
 from engine.planner.rules import Panel, Rules
 from engine.seats import Dials, Target
@@ -44,10 +45,9 @@ def advice_options(
     catalog: Catalog, keys: Sequence[Key], dials: Dials, *, pinned: Mapping[str, Target] = {}
 ) -> AdviceOptions:
     rules = Rules.of(catalog, keys, dials, pinned)
-    # Under a maximum cost, the best few at each level of price.
-    best = {model for pool in starting_pools(rules) for model in pool[: rules.most]}
-    if dials.budget != "custom":
-        best = set(shortlist(rules, rules.pool))
+    # Under a maximum cost there is a pool for each level of price, and its best few will do.
+    each = rules.fewest if dials.budget == "custom" else None
+    best = {model for pool in starting_pools(rules) for model in pool[:each]}
     held = len(rules.pinned_thinkers)
     return AdviceOptions(
         models=tuple(model.info for model in rules.pool if model in best),
@@ -75,7 +75,7 @@ def check_advice(
             raise _broken("names no judge")
         if (pick.provider, pick.model) not in allowed:
             raise _broken("names a model that your keys or this budget do not allow")
-        model = replace(allowed[pick.provider, pick.model])  # one of its own for each seat
+        model = copy(allowed[pick.provider, pick.model])  # one of its own for each seat
         reasons[model] = " ".join(pick.reason.split())[:LONGEST_REASON]
         return model
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import lru_cache
 
 from engine.catalog.catalog import Catalog
 from engine.catalog.model_list import ModelList
@@ -15,6 +16,8 @@ from engine.seats import Budget, Target
 SHARE = {"low": 1 / 3, "medium": 2 / 3}
 DEAREST_OUTPUT = {"low": 3, "medium": 12}
 """Dollars per million tokens. Among one provider's few models, a third can reach a flagship."""
+ENOUGH_RATED = 24
+"""With this many rated models to choose from, no unrated one is considered."""
 SPECIALIST = re.compile(r"(?<![a-z])(code[rx]?|codestral|devstral|build|math)(?![a-z])")
 
 
@@ -28,24 +31,24 @@ class Offer:
     listed: ModelList
 
 
-@dataclass(frozen=True, eq=False, slots=True)
 class Candidate:
-    info: ModelInfo
-    key_id: str | None
-    is_free_tier: bool = False
+    """A model on a key. What thousands of comparisons read is worked out once."""
 
-    @property
-    def name(self) -> tuple[str, str]:
-        return self.info.provider, self.info.id
+    __slots__ = ("info", "is_free_tier", "key_id", "name", "rate", "strength", "vendor")
+
+    def __init__(self, info: ModelInfo, key_id: str | None, is_free_tier: bool) -> None:
+        self.info = info
+        self.key_id = key_id
+        self.is_free_tier = is_free_tier
+        self.name = (info.provider, info.id)
+        self.vendor = info.vendor
+        self.strength = info.strength
+        self.rate = float(info.price.input + info.price.output) if info.price else math.inf
+        """Input and output prices together; infinite when they are unknown."""
 
     @property
     def target(self) -> Target:
         return Target(provider=self.info.provider, model=self.info.id, key_id=self.key_id)
-
-    @property
-    def rate(self) -> float:
-        price = self.info.price
-        return float(price.input + price.output) if price else math.inf
 
 
 def offers_of(catalog: Catalog, keys: Sequence[Key]) -> tuple[Offer, ...]:
@@ -66,43 +69,53 @@ def within_budget(
     offers: Iterable[Offer], budget: Budget, thinkers: int, today: date
 ) -> list[Candidate]:
     """Strongest first, and of equals the cheapest."""
-    fundable = _fundable(offers, today)
-    free = [model for model in fundable if model.info.is_free]
+    fundable = [model for offer in offers for model in _fundable(offer, today)]
     if budget == "free":
-        allowed = free
+        allowed = [model for model in fundable if model.rate == 0]
     else:
-        paid = [model for model in fundable if model.info.price and not model.info.is_free]
-        allowed = _cheapest_share(paid, budget, thinkers)
-        if sum(model.info.quality is not None for model in allowed) < thinkers:
-            # OpenRouter's free models stay out even so: one daily cap covers them all.
-            allowed += [model for model in free if model.info.provider != "openrouter"]
-            if budget != "custom":  # an unknown price cannot be held to a maximum
-                unpriced = [model for model in fundable if model.info.price is None]
-                allowed += [model for model in unpriced if model.info.quality or not allowed]
+        allowed = _within_paid_budget(fundable, budget, thinkers)
+    allowed.sort(key=lambda model: (-model.strength, model.rate))
+    if len(rated := [model for model in allowed if model.info.quality]) >= ENOUGH_RATED:
+        allowed = rated
     unique: dict[tuple[str, str], Candidate] = {}
-    for model in sorted(allowed, key=lambda model: (-model.info.strength, model.rate)):
+    for model in allowed:
         unique.setdefault(model.name, model)
     generalists = [model for model in unique.values() if not SPECIALIST.search(model.info.id)]
     return generalists or list(unique.values())
 
 
-def _fundable(offers: Iterable[Offer], today: date) -> list[Candidate]:
+@lru_cache(maxsize=32)
+def _fundable(offer: Offer, today: date) -> list[Candidate]:
     return [
         Candidate(info, offer.key_id, offer.is_free_tier)
-        for offer in offers
         for info in offer.listed.models
         if info.is_seatable(today)
         and (not offer.is_free_tier or (info.is_free and info.in_free_tier))
     ]
 
 
+def _within_paid_budget(
+    fundable: list[Candidate], budget: Budget, thinkers: int
+) -> list[Candidate]:
+    paid = [model for model in fundable if 0 < model.rate < math.inf]
+    allowed = _cheapest_share(paid, budget, thinkers)
+    if sum(model.info.quality is not None for model in allowed) >= thinkers:
+        return allowed
+    # OpenRouter's free models stay out even so: one daily cap covers them all.
+    allowed += [m for m in fundable if m.rate == 0 and m.info.provider != "openrouter"]
+    if budget == "custom":  # an unknown price cannot be held to a maximum
+        return allowed
+    unpriced = [model for model in fundable if model.rate == math.inf]
+    allowed += [model for model in unpriced if model.info.quality]
+    return allowed or sorted(paid, key=lambda model: model.rate)[:1] or unpriced
+
+
 def _cheapest_share(paid: list[Candidate], budget: Budget, thinkers: int) -> list[Candidate]:
     if budget not in SHARE or not paid:
         return paid
     rates = sorted(model.rate for model in paid)
-    # A short list stretches to give each thinker a model of its own.
-    count = max(math.ceil(len(rates) * SHARE[budget]), min(thinkers, len(rates)))
-    share = [model for model in paid if model.rate <= rates[count - 1]]
+    # A short list stretches to give each thinker a rated model of its own.
+    rated = sorted(model.rate for model in paid if model.info.quality) or rates
+    cutoff = max(rates[math.ceil(len(rates) * SHARE[budget]) - 1], *rated[:thinkers])
     dearest = DEAREST_OUTPUT[budget]
-    modest = [model for model in share if model.info.price and model.info.price.output <= dearest]
-    return modest or [model for model in share if model.rate == rates[0]]
+    return [m for m in paid if m.rate <= cutoff and m.info.price and m.info.price.output <= dearest]

@@ -2,8 +2,10 @@
 
 import heapq
 import itertools
+from bisect import insort
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from decimal import Decimal
 
 from engine.planner.candidates import Candidate
 from engine.planner.rules import Panel, Rules
@@ -13,7 +15,7 @@ SAME_VENDOR = 0.88
 SAME_MODEL = 0.7
 WORTH_A_SEAT = 0.85
 """On the High budget, how near to the first thinker a fifth must be."""
-ONE_MORE_THINKER = 1.5
+ONE_MORE_THINKER = 2
 """In points of quality, when a maximum cost can buy more thinkers or stronger ones."""
 SHORTLIST = 24
 CEILING_STEP = 0.8
@@ -26,11 +28,13 @@ def ranked_panels(rules: Rules) -> Iterator[Panel]:
     queue: list[tuple[float, int, Panel, Pool]] = []
     order = itertools.count()
     seen = set()
+    upgrades = _judges_worth_their_price(rules)
 
     def consider(pool: Pool) -> None:
-        for panel in _best_of(rules, pool):
+        for plain in filter(rules.can_afford, _best_of(rules, pool)):
+            panel = _with_judge_upgraded(rules, plain, upgrades)
             names = (panel.judge.name, tuple(sorted(model.name for model in panel.thinkers)))
-            if names not in seen and rules.can_afford(panel):
+            if names not in seen:
                 seen.add(names)
                 heapq.heappush(queue, (-_worth(panel), next(order), panel, pool))
 
@@ -43,40 +47,72 @@ def ranked_panels(rules: Rules) -> Iterator[Panel]:
             consider(tuple(model for model in pool if model is not seated))
 
 
-def shortlist(rules: Rules, models: Sequence[Candidate]) -> Pool:
+def _shortlist(rules: Rules, models: Sequence[Candidate]) -> Pool:
     """The strongest, with enough others to spread vendors and quotas and to meet the dials."""
     vendors: Counter[tuple[str, str]] = Counter()
-    kept, reasoners = [], 0
+    kept: list[Candidate] = []
+    providers, reasoners = set(), 0
     for model in models:
-        maker = (model.info.provider, model.info.vendor)
-        is_new_provider = not vendors[model.info.provider, ""]
-        is_needed = is_new_provider or (model.info.reasons and reasoners < rules.most)
-        if vendors[maker] < rules.most + 1 and (len(kept) < SHORTLIST or is_needed):
+        maker = (model.info.provider, model.vendor)
+        is_needed_reasoner = reasoners < rules.most and rules.reasons(model, "judge")
+        has_room = len(kept) < SHORTLIST and vendors[maker] <= rules.most
+        if has_room or is_needed_reasoner or model.info.provider not in providers:
             kept.append(model)
-            vendors.update((maker, (model.info.provider, "")))
-            reasoners += bool(model.info.reasons)
+            vendors[maker] += 1
+            providers.add(model.info.provider)
+            reasoners += is_needed_reasoner
     return tuple(kept)
 
 
 def best_judge(rules: Rules, pool: Sequence[Candidate]) -> Candidate | None:
     # A judge reads every draft, which a tight quota of tokens a minute cannot hold.
     able = (model for model in pool if rules.can_judge(model))
-    return min(able, key=lambda m: (bool(m.info.tokens_per_minute), -m.info.strength), default=None)
+    return min(able, key=lambda m: (bool(m.info.tokens_per_minute), -m.strength), default=None)
 
 
 def starting_pools(rules: Rules) -> Iterator[Pool]:
     if rules.dials.budget != "custom" or not rules.dials.max_cost:
-        yield shortlist(rules, rules.pool)
+        yield _shortlist(rules, rules.pool)
         return
     # One pool for each of a falling series of limits on what a single seat may cost.
-    costs = [(float(cost[1]), m) for m in rules.pool if (cost := rules.cost(m, "thinker"))]
+    costs = [(float(cost[1]), m) for m in _bargains(rules) if (cost := rules.cost(m, "thinker"))]
     ceiling = float(rules.dials.max_cost)
     while costs := [(cost, model) for cost, model in costs if cost <= ceiling]:
-        yield shortlist(rules, [model for _, model in costs])
+        yield _shortlist(rules, [model for _, model in costs])
         dearest, cheapest = max(cost for cost, _ in costs), min(cost for cost, _ in costs)
         if dearest == cheapest:
             return
         ceiling = max(dearest * CEILING_STEP, cheapest)
+
+
+def _bargains(rules: Rules) -> Iterator[Candidate]:
+    """Leaves out a model when a whole shortlist of its kind is both stronger and no dearer."""
+    cheapest: dict[bool, list[float]] = {True: [], False: []}
+    for model in rules.pool:
+        rates = cheapest[bool(model.info.reasons)]
+        if len(rates) < SHORTLIST or model.rate < rates[SHORTLIST - 1]:
+            insort(rates, model.rate)
+            yield model
+
+
+def _judges_worth_their_price(rules: Rules) -> list[Candidate]:
+    """Under a maximum cost: those cheaper than every stronger one, strongest first."""
+    if rules.dials.budget != "custom" or rules.pinned_judge:
+        return []
+    judges, cheapest = [], Decimal("Infinity")
+    for model in _bargains(rules):
+        if model.info.quality and not model.info.tokens_per_minute and rules.can_judge(model):
+            cost = rules.cost(model, "judge", rules.fewest)
+            if cost and cost[1] < cheapest:
+                judges.append(model)
+                cheapest = cost[1]
+    return judges
+
+
+def _with_judge_upgraded(rules: Rules, panel: Panel, judges: Sequence[Candidate]) -> Panel:
+    """What the thinkers leave unspent goes to the judge, who matters most."""
+    stronger = (Panel(m, panel.thinkers) for m in judges if m.strength > panel.judge.strength)
+    return next(filter(rules.can_afford, stronger), panel)
 
 
 def _best_of(rules: Rules, pool: Pool) -> Iterator[Panel]:
@@ -100,16 +136,20 @@ def _next_thinker(
 ) -> Candidate | None:
     if rules.lacks_reasoners(seated, of=len(seated) + 1):
         pool = tuple(model for model in pool if rules.reasons(model, "thinker"))
-    names = Counter(model.name for model in seated)
-    providers = Counter(model.info.provider for model in seated)
+    names = [model.name for model in seated]
+    providers = [model.info.provider for model in seated]
+    is_free = rules.dials.budget == "free"
 
     def rank(model: Candidate) -> tuple[float, ...]:
         spread: tuple[int, ...] = ()
-        if rules.dials.budget == "free":
+        if is_free:
             # OpenRouter has one quota for all its free models; the others have one for each.
             has_own_quota = model.is_free_tier and model.info.provider != "openrouter"
-            spread = (providers[model.info.provider], has_own_quota and model.name == judge.name)
-        return names[model.name], *spread, -_worth_beside(model, seated)
+            spread = (
+                providers.count(model.info.provider),
+                has_own_quota and model.name == judge.name,
+            )
+        return names.count(model.name), *spread, -_worth_beside(model, seated)
 
     return min(pool, key=rank, default=None)
 
@@ -120,13 +160,13 @@ def _adds(rules: Rules, model: Candidate, seated: Sequence[Candidate]) -> bool:
         return False
     if rules.dials.budget != "high":
         return True
-    return _worth_beside(model, seated) >= WORTH_A_SEAT * max(m.info.strength for m in seated)
+    return _worth_beside(model, seated) >= WORTH_A_SEAT * max(m.strength for m in seated)
 
 
 def _worth_beside(model: Candidate, others: Sequence[Candidate]) -> float:
-    worth = model.info.strength
+    worth = model.strength
     for other in others:
-        if other.info.vendor == model.info.vendor:
+        if other.vendor == model.vendor:
             worth *= SAME_MODEL if other.info.id == model.info.id else SAME_VENDOR
     return worth
 
@@ -134,4 +174,4 @@ def _worth_beside(model: Candidate, others: Sequence[Candidate]) -> float:
 def _worth(panel: Panel) -> float:
     thinkers = panel.thinkers
     total = sum(_worth_beside(model, thinkers[:place]) for place, model in enumerate(thinkers))
-    return panel.judge.info.strength + total / len(thinkers) + ONE_MORE_THINKER * len(thinkers)
+    return panel.judge.strength + total / len(thinkers) + ONE_MORE_THINKER * len(thinkers)

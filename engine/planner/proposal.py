@@ -78,7 +78,7 @@ def _why_thinker(rules: Rules, model: Candidate, earlier: Sequence[Candidate]) -
         return "The same model from another angle, for want of a different one."
     if info.quality is None:
         return "Runs on your own server." if info.is_local else "Unrated, but your key offers it."
-    if model is rules.pool[0]:
+    if model.name == rules.pool[0].name:
         return "The strongest model in this budget."
     is_new_provider = all(other.info.provider != info.provider for other in earlier)
     if rules.dials.budget == "free" and earlier and is_new_provider:
@@ -95,7 +95,7 @@ def _why_judge(rules: Rules, judge: Candidate) -> str:
     if info.quality is None:
         return "The largest of these models." if info.billions else "No model here is rated."
     kind = "model" if rules.dials.reasoning == "standard" else "reasoning model"
-    if any(m.info.tokens_per_minute and m.info.strength > info.strength for m in rules.pool):
+    if any(m.info.tokens_per_minute and m.strength > info.strength for m in rules.pool):
         return f"The strongest {kind} here whose quota can hold every draft."
     return f"The strongest {kind} in this plan writes the answer."
 
@@ -103,27 +103,32 @@ def _why_judge(rules: Rules, judge: Candidate) -> str:
 def _staff(rules: Rules, panel: Panel) -> Iterator[Row]:
     """Without a model that can answer unreasoned, the categorizer and helper stay empty."""
     quick = [model for model in rules.pool if not rules.reasons(model, "staff")]
-    if quick:
-        model = min(quick, key=lambda model: _fitness_for_errands(model, panel))
-        how = "Quick with reasoning off" if model.info.reasons else "A light choice"
-        for seat, errand in ERRANDS.items():
-            yield seat, model, f"{how}; it {errand}."
-    else:
-        model = min(panel.thinkers, key=lambda model: (model.rate, model.info.strength))
+    if not quick:
+        model = min(panel.thinkers, key=lambda model: (model.rate, model.strength))
         yield ASSISTANT, model, f"The lightest of the thinkers; it {ERRANDS[ASSISTANT]}."
+        return
+    dearest: float = DEAREST_OUTPUT["low"]
+    if rules.dials.budget == "custom":
+        dearest = min(dearest, panel.judge.rate)
+    model = min(quick, key=lambda model: _unfitness(model, panel.judge, dearest))
+    how = "Quick with reasoning off" if model.info.reasons else "Enough for small jobs"
+    for seat, errand in ERRANDS.items():
+        yield seat, model, f"{how}; it {errand}."
 
 
-def _fitness_for_errands(model: Candidate, panel: Panel) -> tuple[float, ...]:
+def _unfitness(model: Candidate, judge: Candidate, dearest: float) -> tuple[float, ...]:
+    """For errands, a rated and cheap model that cannot reason is best."""
     info = model.info
-    is_dear = info.price is None or info.price.output > DEAREST_OUTPUT["low"]
+    is_dear = info.price is None or info.price.output > dearest
     if info.is_local:  # the judge's model is loaded last, and loading another takes a minute
-        return True, True, model.name != panel.judge.name, -info.strength
+        return True, is_dear, model.name != judge.name, -info.strength
     if info.quality is None:
         return True, is_dear, bool(info.reasons), model.rate
+    # Of free models, the one that does not reason unasked is the one with quota to spare.
     return (
         False,
         is_dear,
         bool(info.reasons),
-        info.reasons_by_default and info.is_free,
+        info.is_free and info.reasons_by_default,
         -info.quality,
     )

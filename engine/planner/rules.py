@@ -24,6 +24,8 @@ THINKER_COUNTS = {
 QUESTION_TOKENS = 600
 """An ordinary question, with the instructions around it."""
 
+Cost = tuple[Decimal, Decimal] | None
+
 
 @dataclass(frozen=True)
 class Panel:
@@ -43,6 +45,7 @@ class Rules:
             raise CouncilError(
                 "The Custom budget needs a maximum cost per run. Set one, or move the Budget dial."
             )
+        self._costs: dict[tuple[Candidate, Role, int], Cost] = {}
         self.dials = dials
         self.pinned = pinned
         self.pinned_thinkers = tuple(pinned[seat] for seat in THINKERS if seat in pinned)
@@ -77,9 +80,12 @@ class Rules:
             return False
         return 2 * sum(self.reasons(model, "thinker") for model in thinkers) < of
 
-    def cost(self, model: Candidate, role: Role, drafts: int = 0) -> tuple[Decimal, Decimal] | None:
-        prompt = QUESTION_TOKENS + drafts * TYPICAL_DRAFT_TOKENS
-        return typical_cost(model.info, self.effort(model, role), prompt)
+    def cost(self, model: Candidate, role: Role, drafts: int = 0) -> Cost:
+        call = (model, role, drafts)
+        if call not in self._costs:
+            prompt = QUESTION_TOKENS + drafts * TYPICAL_DRAFT_TOKENS
+            self._costs[call] = typical_cost(model.info, self.effort(model, role), prompt)
+        return self._costs[call]
 
     def estimate(self, panel: Panel) -> Estimate:
         costs = [self.cost(model, "thinker") for model in panel.thinkers]
