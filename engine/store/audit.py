@@ -5,6 +5,7 @@ import time
 from sqlalchemy import delete, select
 
 from engine.masking import mask
+from engine.people import Person
 from engine.store.database import Database, insert_into
 from engine.store.schema import audit
 from engine.store.vault import Vault
@@ -13,8 +14,7 @@ from engine.values import Frozen, new_id
 
 class AuditEntry(Frozen):
     at: float
-    actor: str
-    """The account of whoever made the change."""
+    actor: Person
     change: str
 
 
@@ -23,7 +23,7 @@ class Audit:
         self._database = database
         self._vault = vault
 
-    async def append(self, account: str, actor: str, change: str) -> None:
+    async def append(self, account: str, actor: Person, change: str) -> None:
         entry, entry_id = AuditEntry(at=time.time(), actor=actor, change=mask(change)), new_id()
         body = self._vault.seal(entry, "audit", account, entry_id)
         await self._database.write(

@@ -10,7 +10,7 @@ from engine.store.opening import open_store
 from engine.store.presence import AlreadyRunning, hold_presence
 from engine.store.transfer import copy_to_postgres
 from engine.store.verification import verify
-from tests.engine.store.stored import KEY, MEMBER, execute, finish
+from tests.engine.store.stored import KEY, MEMBER, OTHER, execute, finish
 
 
 @pytest.fixture
@@ -23,7 +23,7 @@ async def test_everything_arrives_once(sqlite_config, sqlite_store, target):
     await sqlite_store.runs.save_reply(run.id, {"z": 1, "parts": ["1.5"]})
     await sqlite_store.records.put(MEMBER, KEY)
     await sqlite_store.usage.rate(run.id, MEMBER, True)
-    await sqlite_store.audit.append(MEMBER, MEMBER, "Added a key")
+    await sqlite_store.audit.append(MEMBER, OTHER, "Added a key")
 
     copied = await copy_to_postgres(sqlite_config, target.database_url)
 
