@@ -1,6 +1,6 @@
 """What the shared chat code needs from a platform to write public messages."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
@@ -74,6 +74,9 @@ class Streams(Protocol):
         """Seconds after which a stream should be ended and a new one begun."""
 
     async def start(self, place: Place, reader: Person, text: str, *, key: str) -> str: ...
+
+    async def find_unfinished(self, place: Place, key: str, known: Collection[str]) -> str | None:
+        """The stream that an unconfirmed start made, if any; never one of `known`."""
 
     async def append(self, place: Place, message_id: str, text: str) -> None: ...
 
