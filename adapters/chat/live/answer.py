@@ -14,7 +14,7 @@ from adapters.chat.live.pacing import pause
 from adapters.chat.live.pages import Page
 from adapters.chat.live.state import Message, Reply
 from adapters.chat.live.status import Status
-from adapters.chat.live.writer import Writer
+from adapters.chat.live.writer import Held, Writer
 from adapters.chat.outbound import (
     ContentRefused,
     MessageGone,
@@ -51,6 +51,7 @@ class Answer:
         writer: Writer,
         status: Status,
         stop_run: Callable[[], Awaitable[None]],
+        held: Held,
     ) -> None:
         self._feed = feed
         self._reply = reply
@@ -58,6 +59,7 @@ class Answer:
         self._writer = writer
         self._status = status
         self._stop_run = stop_run
+        self._held = held
         self._layout = Layout(writer.outlet.dialect)
         self._may_stream = writer.outlet.streams is not None
         self._has_asked_for_status = False
@@ -87,7 +89,8 @@ class Answer:
     async def _advance(self) -> bool:
         """False if the messages already show all there is."""
         feed, writer = self._feed, self._writer
-        await writer.settle(self._series, may_be_streaming=writer.outlet.streams is not None)
+        if await writer.settle(self._series, self._held):
+            self._reply.save()
         if not (step := self._next_step()):
             return False
         if step.write == "post" and not self._series.messages and not self._has_asked_for_status:
@@ -136,7 +139,8 @@ class Answer:
                 return Step("stream stop", index, page)
             elif page.text != shown.text:
                 return Step("stream append", index, page)
-        if pages and len(messages) > len(pages):
+        # Deleting a message that the store has not heard of would leave a gap in the keys.
+        if pages and len(messages) > len(pages) and (has_ended or self._reply.is_saved):
             last = len(messages) - 1
             return Step("stream stop" if messages[last].may_be_streaming else "delete", last)
         return None

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from adapters.chat.live.pages import Page, final_pages, live_pages, with_footer
+from adapters.chat.live.pages import STOPPED, Page, final_pages, live_pages, with_footer
+from adapters.chat.markdown import Splitter
 from adapters.chat.outbound import Dialect
 from engine.events import Feed
 from engine.snapshot import Snapshot
@@ -30,6 +31,7 @@ class _Smaller:
 class Layout:
     def __init__(self, dialect: Dialect) -> None:
         self._dialect = dialect
+        self._splitter = Splitter(dialect)
         self.is_plain = False
         self._is_small = False
         self._withheld: set[str] = set()
@@ -45,7 +47,9 @@ class Layout:
             if run.has_ended:
                 self._pages = self._final(run)
             else:
-                self._pages = live_pages(run, self._dialect, append_only=append_only, stop=stop)
+                self._pages = live_pages(
+                    run, self._dialect, self._splitter, append_only=append_only, stop=stop
+                )
         return self._pages
 
     def simplify(self, run: Snapshot, refused: Page) -> bool:
@@ -55,6 +59,7 @@ class Layout:
             self.is_plain = True
         elif not self._is_small:
             self._is_small, self._dialect = True, _Smaller(self._dialect)
+            self._splitter = Splitter(self._dialect)
         elif run.has_ended and refused.text not in self._withheld:
             self._withheld.add(refused.text)
         else:
@@ -72,10 +77,10 @@ class Layout:
 
     def _final(self, run: Snapshot) -> list[Page]:
         if self._frozen is not None:
-            return with_footer(run, self._frozen, []) if self._frozen else []
+            return with_footer(run, self._frozen, [STOPPED]) if self._frozen else []
         return [
             Page(self._dialect.prepare(WITHHELD), page.footer)
             if page.text in self._withheld
             else page
-            for page in final_pages(run, self._dialect, notes_apart=self._is_small)
+            for page in final_pages(run, self._dialect, self._splitter, notes_apart=self._is_small)
         ]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from urllib.parse import quote
 
 from adapters.chat.live.status_screen import first_draft, preview_of, stop_button
-from adapters.chat.markdown import excerpt, literal, split
+from adapters.chat.markdown import Splitter, excerpt, literal, split
 from adapters.chat.outbound import Dialect
 from adapters.chat.ui import Block, Button, Buttons, Prepared, Screen, Small, action
 from engine import wording
@@ -14,6 +14,7 @@ FOOTER_ROOM = 500
 """Characters of small print that fit under any part of an answer."""
 LONGEST_SMALL_PRINT = 1500
 LONGEST_SOURCE_TITLE = 60
+STOPPED = "Stopped before the answer was finished."
 
 
 @dataclass(frozen=True)
@@ -27,21 +28,27 @@ class Page:
         return Screen([Prepared(self.text), *self.footer] if self.text else self.footer)
 
 
-def live_pages(run: Snapshot, dialect: Dialect, *, append_only: bool, stop: bool) -> list[Page]:
+def live_pages(
+    run: Snapshot, dialect: Dialect, splitter: Splitter, *, append_only: bool, stop: bool
+) -> list[Page]:
     """No pages until there is a word to show."""
     markdown = _under_warning(run, run.answer) if run.answer.strip() else ""
     if append_only:
         markdown = dialect.settled(markdown)
-    pages = [Page(text) for text in split(markdown, dialect) if text.strip()]
+    pages = [Page(text) for text in splitter.split(markdown)]
     if pages and stop and not append_only:
         pages[-1] = Page(pages[-1].text, (Buttons([stop_button(run)]),))
     return pages
 
 
-def final_pages(run: Snapshot, dialect: Dialect, *, notes_apart: bool = False) -> list[Page]:
+def final_pages(
+    run: Snapshot, dialect: Dialect, splitter: Splitter, *, notes_apart: bool = False
+) -> list[Page]:
     notes = [literal(note) for note in run.notes]
     if run.answer.strip():
-        texts = split(_under_warning(run, run.answer), dialect)
+        texts = splitter.split(_under_warning(run, run.answer))
+        if run.status == "stopped":
+            notes.insert(0, STOPPED)
     elif run.status == "stopped":
         texts = _stopped_early(run, dialect)
     else:

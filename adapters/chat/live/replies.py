@@ -5,8 +5,8 @@ import hashlib
 import logging
 import time
 import traceback
-from collections.abc import Coroutine, Mapping
-from contextlib import suppress
+from collections.abc import Coroutine, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
@@ -31,6 +31,7 @@ log = logging.getLogger(__name__)
 
 OPENING_GRACE = 600
 """Seconds in which a run admitted here may still be waiting to post its question."""
+CLOSING_PATIENCE = 2
 PROMPT_TRIES = 3
 FIRST_DELAY = 60
 """After the prompt tries, deliveries are this far apart, and twice as far each time."""
@@ -57,24 +58,26 @@ class Replies:
 
     async def resume(self) -> None:
         """Begin to deliver what a crash, an outage or a closed place left undelivered."""
-        self._unsaved = {reply for reply in self._unsaved if not reply.is_saved}
-        for reply in self._unsaved:
-            reply.save()
+        await asyncio.gather(*map(self._store, self._unsaved))
         with suppress(StoreUnavailable):  # the next time will do
+            # All are read before any begins, so that none takes another's message for its own.
+            waiting = []
             for run_id in await self._council.runs.undelivered(list(self._outlets)):
-                try:
-                    await self._resume(run_id)
-                except StoreUnavailable:
-                    raise
-                except Exception as error:  # one damaged run must not strand the rest
-                    _log_fault(error)
+                with _alone():
+                    if run_id not in self._following and (reply := await self._reply(run_id)):
+                        waiting.append(reply)
+            for reply in waiting:
+                with _alone():
+                    await self._resume(reply)
 
     async def drain(self, grace: float) -> None:
         if self._tasks:
             await asyncio.wait(self._tasks, timeout=grace)
 
     async def close(self) -> None:
+        """Whatever is undelivered is left for `resume` at the next start."""
         replies = list(self._in_use.values())
+        await asyncio.gather(*(d.halt(CLOSING_PATIENCE) for d, _ in self._following.values()))
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
@@ -127,7 +130,9 @@ class Replies:
         for where, series in everything:
             series.in_doubt &= series is state.status or series is state.answer
             try:
-                await Writer(outlet, where).clear(series, may_be_streaming=series is state.answer)
+                await Writer(outlet, where).clear(
+                    series, self._held if series is state.answer else None
+                )
             except WriteFailed as error:
                 log.info("a message of an erased run could not be deleted: %s", error)
         await self._store(reply)
@@ -155,6 +160,9 @@ class Replies:
         reply = Reply(self._council.runs, run_id, row.reply, delivered=row.delivered)
         return self._in_use.setdefault(run_id, reply)
 
+    def _held(self) -> set[str]:
+        return {m.id for reply in self._in_use.values() for m in reply.state.answer.messages}
+
     async def _store(self, reply: Reply) -> None:
         self._unsaved.add(reply)
         reply.save()
@@ -162,28 +170,26 @@ class Replies:
         if reply.is_saved:
             self._unsaved.discard(reply)
 
-    async def _resume(self, run_id: str) -> None:
-        if run_id in self._following or not (reply := await self._reply(run_id)):
-            return
+    async def _resume(self, reply: Reply) -> None:
+        run_id = reply.run_id
         if reply.delivered or time.time() < reply.state.not_before:
             return
         feed = await self._council.feed(run_id)
         if run_id in self._following or reply.delivered:
             return
-        if not feed:
+        if not feed or (feed.snapshot.status == "refused" and not reply.state.place):
             reply.delivered = True
             await self._store(reply)
         elif reply.state.place or not self._may_be_opening(feed.snapshot):
             self._begin(feed, reply)
 
     def _may_be_opening(self, run: Snapshot) -> bool:
-        is_recent = run.created_at > max(self._started_at, time.time() - OPENING_GRACE)
-        return is_recent and run.status != "refused"
+        return run.created_at > max(self._started_at, time.time() - OPENING_GRACE)
 
     def _begin(self, feed: Feed, reply: Reply) -> Delivery:
         run = feed.snapshot
         outlet = self._outlets[run.question.place.platform]
-        delivery = Delivery(feed, reply, outlet, partial(self._stop, run.id))
+        delivery = Delivery(feed, reply, outlet, partial(self._stop, run.id), self._held)
         task = self._own(self._deliver(delivery, feed, reply))
         self._following[run.id] = delivery, task
         task.add_done_callback(lambda _: self._following.pop(run.id))
@@ -247,6 +253,17 @@ def _undeliverable(run: Snapshot, is_closed: bool) -> Screen:
         f"Council could not finish its reply to one of your questions: {cause}. "
         f"The run is kept: open it from `/council history` (run `{run.id}`)."
     )
+
+
+@contextmanager
+def _alone() -> Iterator[None]:
+    """One damaged run must not strand the rest."""
+    try:
+        yield
+    except StoreUnavailable:
+        raise
+    except Exception as error:
+        _log_fault(error)
 
 
 def _log_fault(error: Exception) -> None:

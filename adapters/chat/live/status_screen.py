@@ -1,13 +1,18 @@
 """What the status message shows while a run is under way."""
 
+import math
+import time
+
 from adapters.chat.markdown import literal, split
 from adapters.chat.outbound import Dialect
 from adapters.chat.ui import Block, Button, Buttons, Prepared, Screen, Small, Text, action
 from engine import wording
+from engine.markdown import closed
 from engine.providers.advice import brief
 from engine.snapshot import Call, Snapshot
 
 LONGEST_PREVIEW = 1500
+WAIT_STEP = 10
 SEAT_STATES = {
     "waiting": "○ {} waiting",
     "thinking": "◔ {} thinking",
@@ -38,7 +43,8 @@ def preview_of(draft: Call, dialect: Dialect) -> str:
     if len(text) > LONGEST_PREVIEW:
         text = text[:LONGEST_PREVIEW].rpartition(" ")[0] or text[:LONGEST_PREVIEW]
         text += " …"
-    return "".join(split(text, dialect)[:1])
+    prepared = dialect.prepare(closed(text)).strip()
+    return prepared if dialect.fits(prepared) else split(text, dialect)[0]
 
 
 def stop_button(run: Snapshot) -> Button:
@@ -71,8 +77,11 @@ def _headline(run: Snapshot) -> str:
     else:
         headline = "**The council is drafting**" if run.phase == "drafting" else "**Queued**"
     if run.waiting:
-        until = f" (until {wording.clock(run.waiting_until)})" if run.waiting_until else ""
-        headline += f"\n\n{literal(run.waiting + until)}"
+        headline += f"\n\n{literal(run.waiting)}"
+        if run.waiting_until:
+            # Coarse, so that the passing of time alone costs few edits.
+            steps = max(1, math.ceil((run.waiting_until - time.time()) / WAIT_STEP))
+            headline += f" (up to {wording.seconds(steps * WAIT_STEP)})"
     return headline
 
 

@@ -1,10 +1,10 @@
 """Makes one write at a time to one place: waits for its turn, and rides out faults."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from adapters.chat.live.budget import Turn, Urgency, budgets_of
 from adapters.chat.live.state import Message, Series
@@ -21,6 +21,8 @@ from adapters.chat.ui import Screen
 from engine.people import Place
 
 T = TypeVar("T")
+Held = Callable[[], Collection[str]]
+"""Gives the ids of the messages that hold answers just now."""
 
 MOST_FAULTS = 7
 MOST_RATE_LIMITS = 30
@@ -66,8 +68,9 @@ class Writer:
         turn = self._budgets.request(limits, urgency, later=list(promised))
         if not turn.granted.done():
             interruptions = [asyncio.ensure_future(unless())] if unless else []
+            either: list[asyncio.Future[Any]] = [turn.granted, *interruptions]
             try:
-                await asyncio.wait([turn.granted, *interruptions], return_when="FIRST_COMPLETED")
+                await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
             except asyncio.CancelledError:
                 turn.withdraw()
                 raise
@@ -147,13 +150,26 @@ class Writer:
             except (RateLimited, Uncertain) as error:
                 await self.back_off(error)
 
-    async def settle(self, series: Series, *, may_be_streaming: bool = False) -> None:
-        """Take in the messages that were posted without a confirmation."""
+    async def settle(self, series: Series, held: Held | None = None) -> bool:
+        """Take in the messages that were posted without a confirmation. True if there were any.
+
+        With `held`, they may be streams. An open one carries no key, so it is told by having no
+        other owner.
+        """
+        known, streams = series.posted, self.outlet.streams
         while series.in_doubt:
-            if found := await self.outlet.find(self.place, series.next_key):
-                series.add(found, may_be_streaming=may_be_streaming)
+            found = await self.outlet.find(self.place, series.next_key)
+            if found:
+                series.add(found)
+            elif (
+                held
+                and streams
+                and (found := await streams.find_unfinished(self.place, series.next_key, held()))
+            ):
+                series.add(found, may_be_streaming=True)
             else:
                 series.in_doubt = False
+        return series.posted > known
 
     async def final_turn(self, write: Write) -> Turn:
         return await self._budgets.take(self.outlet.limits(self.place, write), Urgency.FINAL)
@@ -189,8 +205,8 @@ class Writer:
         with suppress(MessageGone):
             await self.insist(step)
 
-    async def clear(self, series: Series, *, may_be_streaming: bool = False) -> None:
-        await self.insist(partial(self.settle, series, may_be_streaming=may_be_streaming))
+    async def clear(self, series: Series, held: Held | None = None) -> None:
+        await self.insist(partial(self.settle, series, held))
         while series.messages:
             await self.delete(series.messages[-1])
             series.messages.pop()

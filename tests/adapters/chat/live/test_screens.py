@@ -5,6 +5,7 @@ import pytest
 from adapters.chat.live import question_screen, thread_title
 from adapters.chat.live.pages import final_pages, live_pages
 from adapters.chat.live.status_screen import first_draft, preview_of, status_screen
+from adapters.chat.markdown import Splitter
 from adapters.chat.ui import Buttons, Prepared, Small, Text
 from adapters.discord.dialect import DiscordDialect
 from adapters.slack.dialect import SlackDialect
@@ -14,6 +15,10 @@ from engine.seats import Options
 from tests.samples import ANSWER, DRAFTS, new_run, sample_call, sample_run
 
 DISCORD = DiscordDialect()
+
+
+def ended(run, dialect):
+    return final_pages(run, dialect, Splitter(dialect))
 
 
 def words(screen):
@@ -52,7 +57,7 @@ def test_the_status_shows_rounds_their_cost_and_any_wait():
     shown = words(status_screen(run))
     assert "round 1 of 3" in shown
     assert "3 critique rounds: $0.02–$0.05" in shown
-    assert "Rate limited (until " in shown
+    assert "Rate limited (up to 10 s)" in shown
 
 
 def test_the_preview_is_the_first_draft_that_still_counts():
@@ -76,7 +81,7 @@ def test_an_answer_is_one_message_with_its_footer():
     source = Source(url="https://example.com/a_(b) c", title="A [study]")
     run = sample_run(warning="A stand-in judged.", notes=["One draft was cut off."])
     run.calls[0].sources = (source, Source(url="javascript:alert(1)", title="trap"))
-    [page] = final_pages(run, DISCORD)
+    [page] = ended(run, DISCORD)
     shown = words(page.screen)
     expected = ("A stand-in", ANSWER, "cut off", "2 of 3", "(https://example.com/a_%28b%29%20c)")
     positions = [shown.index(part) for part in (*expected, "$0.004 · Ada's key")]
@@ -90,7 +95,7 @@ def test_an_answer_is_one_message_with_its_footer():
 @pytest.mark.parametrize("length", [100, 2700, 2850, 3300, 9000])
 def test_notes_never_overflow_a_message_and_are_never_cut(notes, length):
     told = [f"Note {n}: " + "seat failed, add credit. " * 6 + "end" for n in range(notes)]
-    pages = final_pages(sample_run(answer="word " * (length // 5), notes=told), DISCORD)
+    pages = ended(sample_run(answer="word " * (length // 5), notes=told), DISCORD)
     shown = [words(page.screen) for page in pages]
     assert max(map(len, shown)) <= 4000
     assert all(note in "".join(shown) for note in told)
@@ -102,21 +107,21 @@ def test_a_failed_run_gives_its_causes_and_a_retry(retry_at, offered):
     calls = [sample_call(0, state="failed", text="")]
     run = sample_run(status="failed", answer="", calls=calls, notes=["Add credit."], verdict=None)
     run.retry_at = retry_at
-    [page] = final_pages(run, SlackDialect())
+    [page] = ended(run, SlackDialect())
     assert "could not answer" in page.text
     assert "Add credit" in page.text
     assert list(buttons(page.screen)) == ["Retry", *offered, "Provenance", "More"]
 
 
 def test_a_run_stopped_while_drafting_keeps_the_draft_that_was_showing():
-    [page] = final_pages(sample_run(status="stopped", answer="", verdict=None), DISCORD)
+    [page] = ended(sample_run(status="stopped", answer="", verdict=None), DISCORD)
     assert "Stopped" in page.text
     assert DRAFTS["gemini"] in page.text
 
 
 def test_a_warning_alone_is_not_a_first_word():
     run = new_run(phase="judging", warning="A stand-in judged.", answer="\n")
-    assert live_pages(run, DISCORD, append_only=False, stop=True) == []
+    assert live_pages(run, DISCORD, Splitter(DISCORD), append_only=False, stop=True) == []
 
 
 @pytest.mark.parametrize("text", ["Why? " * 5000, "Why?\n" * 40])
