@@ -1,10 +1,10 @@
 """Credentials that come from signing in."""
 
 from engine.keys import Key
-from engine.providers.sign_in.renewal import current_key, fresh_key
+from engine.providers.sign_in.renewal import current_key
 from engine.providers.table import PROVIDERS
 
-__all__ = ["current_key", "fresh_key", "is_terminal_only"]
+__all__ = ["current_key", "is_terminal_only"]
 
 
 def is_terminal_only(key: Key) -> bool:

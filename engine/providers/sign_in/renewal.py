@@ -64,10 +64,7 @@ def _is_stale(key: Key) -> bool:
     return time.time() > float(granted(key, "expires_at") or 0) - EARLY_SECONDS
 
 
-async def fresh_key(http: Http, key: Key) -> Key:
-    """The same object, unless it had to be renewed. For a stored key, use `current_key`."""
-    if not _is_stale(key):
-        return key
+async def _renewed(http: Http, key: Key) -> Key:
     if not (token := granted(key, "refresh_token")):
         raise RequestFailed(SIGNED_OUT)
     tokens = await request_tokens(http, key, grant_type="refresh_token", refresh_token=token)
@@ -114,7 +111,7 @@ async def _renew_if_unclaimed(http: Http, records: "Records", key_id: str) -> Ke
 
     outcome = key
     try:
-        outcome = await fresh_key(http, key)
+        outcome = await _renewed(http, key)
     except RequestFailed as error:
         if error.failure == SIGNED_OUT:
             outcome = with_grant(key, refresh_token="").model_copy(update={"state": "rejected"})

@@ -1,5 +1,8 @@
 import asyncio
+import json
+import sys
 from functools import partial
+from pathlib import Path
 
 import pytest
 
@@ -182,3 +185,16 @@ async def test_only_a_completed_response_is_whole(sign_in, openai, ask):
 
     openai.ending = {"type": "response.in_progress"}
     assert (await ask(key=key)).failure.kind == "mid_stream"
+
+
+async def test_a_whole_council_runs_on_a_plan_whose_token_expired(expired, openai, tmp_path):
+    program = await asyncio.create_subprocess_exec(
+        *(Path(sys.executable).with_name("council"), "ask", "Why is the sky blue?", "--json"),
+        stdin=asyncio.subprocess.DEVNULL,
+        stdout=asyncio.subprocess.PIPE,
+        cwd=tmp_path,
+        env={"COUNCIL_DATA_DIR": str(tmp_path), "OPENAI_BASE_URL": openai.api_url},
+    )
+    run = json.loads((await program.communicate())[0])
+    assert (run["status"], run["answer"], run["cost_usd"]) == ("answered", "Hello, world.", None)
+    assert openai.renewals == 1
