@@ -105,6 +105,9 @@ class Client(discord.AutoShardedClient):
         assert self.front
         await self.front.installed(workspace_account(guild.id))
 
+    # The bot may have been invited back while it was stopped, with its data still due to go.
+    on_guild_available = on_guild_join
+
     async def on_guild_remove(self, guild: discord.Guild) -> None:
         """An outage is another event, `guild_unavailable`."""
         assert self.front

@@ -7,8 +7,9 @@ from typing import Any, Literal
 
 import discord
 
-from adapters.chat.inbound import Front, Values
+from adapters.chat.inbound import Front
 from adapters.chat.outbound import WriteFailed
+from adapters.chat.ui import notice
 from adapters.discord import commands, reading
 from adapters.discord.forms import submitted_values
 from adapters.discord.outlet import DiscordOutlet
@@ -27,6 +28,10 @@ REMEMBERED_EVENTS = 5_000
 HIDDEN_TEXT = (
     "Discord hid that message from Council. Mention the bot itself rather than its role, keep "
     "the ping on when you reply, or use `/council ask`."
+)
+ONLY_THIS_MESSAGE = (
+    "Council reads only that message. For the rest of the thread, the operator has to switch on "
+    "Message Content Intent."
 )
 
 
@@ -55,8 +60,10 @@ class Events:
                 permissions=interaction.app_permissions,
                 is_foreign=_is_foreign(interaction),
             )
-            if kind == "command":
-                await self._command(turn, data)
+            if kind == "command" and data["type"] == commands.MESSAGE_COMMAND:
+                await self._ask_about(turn, data["resolved"]["messages"][data["target_id"]])
+            elif kind == "command":
+                await self._slash_command(turn, data)
             elif kind == "submit":
                 await self._front.action(turn, data["custom_id"], submitted_values(data))
             else:
@@ -100,19 +107,22 @@ class Events:
                 place_of(channel, channel_id, guild_id), str(message_id)
             )
 
-    async def _command(self, turn: InteractionTurn, data: Mapping[str, Any]) -> None:
-        if data["type"] == commands.MESSAGE_COMMAND:
-            target = data["resolved"]["messages"][data["target_id"]]
-            turn.uploads = [reading.upload_of(self._client, a) for a in target["attachments"]]
-            if target.get("flags", 0) & HAS_THREAD and not turn.place.thread:
-                turn.place = turn.place.model_copy(update={"thread": target["id"]})
-            verb = "ask"
-            values: Values = {"question": reading.readable_text(target)}
-        else:
-            verb, values = commands.verb_and_values(data)
+    async def _slash_command(self, turn: InteractionTurn, data: Mapping[str, Any]) -> None:
+        verb, values = commands.verb_and_values(data)
         if verb == "ask" and values.get("question"):
             turn.responder.hurry()
         await self._front.command(turn, verb, values)
+
+    async def _ask_about(self, turn: InteractionTurn, target: Mapping[str, Any]) -> None:
+        """Discord shows a command's target even without the content intent, but not its thread."""
+        values = {"question": reading.readable_text(target)}
+        turn.uploads = [reading.upload_of(self._client, file) for file in target["attachments"]]
+        if target.get("flags", 0) & HAS_THREAD and not turn.place.thread:
+            turn.place = turn.place.model_copy(update={"thread": target["id"]})
+        if turn.place.thread and not self._client.intents.message_content:
+            values["thread"] = "false"
+            await turn.show(notice(ONLY_THIS_MESSAGE))
+        await self._front.command(turn, "ask", values)
 
     def _words(self, message: discord.Message) -> str:
         assert self._client.user
@@ -136,7 +146,7 @@ class Events:
         return bool(self._client.user and user.id == self._client.user.id)
 
     def _is_repeat(self, event_id: int) -> bool:
-        """The store already refuses a second run; this also spares people a second reply."""
+        """Two turns for one interaction would race for its one response."""
         if event_id in self._recent:
             return True
         self._recent[event_id] = None

@@ -34,15 +34,18 @@ def as_write_failure() -> Iterator[None]:
     except discord.RateLimited as error:
         raise outbound.RateLimited(error.retry_after) from None
     except discord.HTTPException as error:
-        raise _failure(error.status, error.code) from None
+        raise _failure(error) from None
     except (aiohttp.ClientError, OSError) as error:
         raise outbound.Uncertain(type(error).__name__) from None
 
 
-def _failure(status: int, code: int) -> outbound.WriteFailed:
+def _failure(error: discord.HTTPException) -> outbound.WriteFailed:
+    status, code = error.status, error.code
     name = f"HTTP {status}, code {code}"
-    if status == 429:
-        return outbound.RateLimited(PAUSE_AFTER_429)
+    if status == 429:  # discord.py has run out of tries, or the whole address is blocked
+        return outbound.RateLimited(
+            float(error.response.headers.get("Retry-After", PAUSE_AFTER_429))
+        )
     if status >= 500:
         return outbound.Uncertain(name)
     if code in (UNKNOWN_MESSAGE, TOO_MANY_OLD_EDITS):

@@ -120,8 +120,11 @@ class DiscordOutlet:
 
     async def call(self, request: Callable[[], Coroutine[Any, Any, T]]) -> T:
         """Any request that is not paced by its caller. Raises a WriteFailed."""
-        await budgets_of(self).take([self._global], Urgency.FINAL)
-        return await self._outcome(self._launch(request()))
+        leave = await budgets_of(self).take([self._global], Urgency.FINAL)
+        try:
+            return await self._outcome(self._launch(request()))
+        finally:
+            leave.done()
 
     async def close(self) -> None:
         for request in self._requests:

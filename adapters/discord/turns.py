@@ -165,8 +165,12 @@ class DiscordTurn(ABC):
             ) from None
 
     async def _post(self, screen: Screen, key: str) -> str:
-        await budgets_of(self.outlet).take(self.outlet.limits(self.place, "post"), Urgency.FINAL)
-        return await self.outlet.post(self.place, screen, key=key)
+        limits = self.outlet.limits(self.place, "post")
+        leave = await budgets_of(self.outlet).take(limits, Urgency.FINAL)
+        try:
+            return await self.outlet.post(self.place, screen, key=key)
+        finally:
+            leave.done()
 
 
 @dataclass(kw_only=True)

@@ -24,6 +24,7 @@ class RecordingFront:
         self.calls = []
         self.turns = []
         self.results = []
+        self.workspaces = set()
         self.on_turn = None
 
     async def _take(self, turn, *call):
@@ -51,9 +52,11 @@ class RecordingFront:
         self._note("deleted", place, message_id)
 
     async def installed(self, workspace):
-        self._note("installed", workspace)
+        self.workspaces.add(workspace)
+        self.chat.touch()
 
     async def uninstalled(self, workspace):
+        self.workspaces.discard(workspace)
         self._note("uninstalled", workspace)
 
     async def during(self, act, on_turn=None):
@@ -73,6 +76,12 @@ async def guilds():
     yield chat
     await chat.close()
     assert chat.violations == []
+
+
+@pytest.fixture
+def chat(guilds):
+    """The whole bot runs on Discord alone here."""
+    return guilds
 
 
 @pytest.fixture

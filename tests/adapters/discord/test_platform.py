@@ -30,7 +30,7 @@ async def test_what_happens_during_a_drop_arrives_after_the_resume(guilds, conne
     assert connected.is_connected
 
 
-async def test_a_lost_session_starts_afresh_and_is_no_install(guilds, ada, front):
+async def test_a_lost_session_starts_afresh(guilds, ada, front):
     guilds.gateway.sessions.clear()
     await guilds.drop_connection()
     await guilds.connected()
@@ -58,10 +58,11 @@ async def test_each_shard_serves_its_servers(guilds, unstarted, front):
 async def test_an_outage_is_not_a_removal(guilds, ada, front):
     await guilds.outage()
     await guilds.uninstall("away")
-    await guilds.install("away")
-    await guilds.until(lambda: len(front.calls) >= 2)
     away = f"discord:{guilds.guild('away').id}"
-    assert front.calls == [("uninstalled", away), ("installed", away)]
+    assert await guilds.until(lambda: front.calls) == [("uninstalled", away)]
+    assert front.workspaces == {ada.workspace_account}
+    await guilds.install("away")
+    await guilds.until(lambda: away in front.workspaces)
 
 
 async def test_a_deletion_is_reported_with_its_place(guilds, ada, front):

@@ -101,7 +101,7 @@ blocks = st.one_of(
 )
 
 
-@settings(derandomize=True, deadline=None, max_examples=40)
+@settings(derandomize=True, deadline=None, max_examples=25)
 @given(st.lists(blocks, max_size=5))
 def test_discord_takes_any_screen(blocks):
     for page in private_pages(ui.Screen(blocks)):

@@ -11,7 +11,7 @@ class Limited(Exception):
     def __init__(self, seconds, *, is_global=False):
         self.body = {"message": "Rate limited.", "retry_after": seconds, "global": is_global}
         scope = "global" if is_global else "user"
-        self.headers = {"Retry-After": str(int(seconds) + 1), "X-RateLimit-Scope": scope}
+        self.headers = {"Retry-After": str(seconds), "X-RateLimit-Scope": scope}
 
 
 class RateLimits:
