@@ -7,7 +7,6 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
 from adapters.chat.front import ChatFront
-
 from adapters.chat.inbound import Platform
 from adapters.chat.live import Replies
 from bot.health import serving_health

@@ -6,13 +6,13 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
 from aiohttp import web
-from engine.service import Council
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from sqlalchemy import select
 
 from bot.metrics import metrics_of
 from bot.settings import Settings
 from engine.errors import CouncilError, StoreUnavailable
+from engine.service import Council
 
 log = logging.getLogger(__name__)
 

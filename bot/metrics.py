@@ -1,8 +1,8 @@
 """Prometheus metrics. Labels come from fixed lists, so nothing a member types adds a series."""
 
-from engine.service import Council
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
+from engine.service import Council
 from engine.snapshot import Snapshot
 
 SECONDS = (0.5, 1, 2, 4, 8, 15, 30, 60, 120, 300, 600)

@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 if TYPE_CHECKING:
-    from engine.service import Council
-
     from bot.settings import Settings
+    from engine.service import Council
     from engine.store.opening import Store
 
 CouncilName = Annotated[str, Parameter(name="--council", help="A named council.")]

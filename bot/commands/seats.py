@@ -123,7 +123,7 @@ async def plan(
     """
     from engine.planner import propose
 
-    if roll < 0 or (max_cost is not None and not (max_cost.is_finite() and max_cost > 0)):
+    if roll < 0 or (max_cost is not None and max_cost <= 0):
         raise CouncilError("--roll and --max-cost take positive numbers.")
     if max_cost and budget not in (None, "custom"):
         raise CouncilError("--max-cost goes with --budget custom.")
@@ -160,9 +160,11 @@ async def _check_council(council: "Council", name: str) -> None:
 
 
 def print_lineup(lineup: "Lineup") -> None:
-    headings = ("Seat", "Model", "Source", "Key", "Settings")
+    headings = ("Seat", "Model", "Source", "Provider", "Settings")
     print_table(headings, (_seat_row(lineup, seat) for seat in lineup.seats))
     say(lineup.readiness + (" (default council)" if lineup.is_default else ""), "bold")
+    if keys := dict.fromkeys(describe(seat.key) for seat in lineup.seats if seat.key):
+        say(f"Paid with {', '.join(keys)}", "dim")
     for warning in lineup.warnings:
         say(warning, "yellow")
 
@@ -179,6 +181,10 @@ def _seat_row(lineup: "Lineup", seat: "SeatView") -> tuple[str, ...]:
         "supercharged" if planned.supercharge else "",
         *(f"{r.via} {r.model}" for r in planned.routes if r.via in ("boost", "fallback")),
     ]
+    siblings = {s.key.id for s in lineup.seats if s.key and s.key.provider == own.provider}
+    provider = own.provider
+    if len(siblings) > 1:
+        provider += f" ({seat.key.label or seat.key.masked})"
     choice = lineup.next_choice(planned)
     if choice is None:
         settings.append("resting for now")
@@ -188,7 +194,7 @@ def _seat_row(lineup: "Lineup", seat: "SeatView") -> tuple[str, ...]:
         seat.name,
         own.model,
         planned.source,
-        describe(seat.key),
+        provider,
         "; ".join(filter(None, settings)),
     )
 

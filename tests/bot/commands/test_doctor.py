@@ -14,6 +14,7 @@ async def test_a_working_installation_passes(terminal, chat):
 
 async def test_a_test_channel_gets_a_sample(terminal, chat):
     terminal.export(**chat.env)
+    chat.person("Ada", admin=True)
     await terminal.ok("doctor", f"--{chat.name}-channel", await chat.channel("general"))
     assert any(message.from_bot for message in chat.messages)
 

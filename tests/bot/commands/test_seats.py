@@ -43,7 +43,7 @@ async def test_a_plan_changes_nothing_until_applied_and_keeps_manual_seats(termi
         ("clear jugde", "judge"),
         ("plan --budget custom", "cost"),
         ("plan --budget low --max-cost 1", "--budget custom"),
-        ("plan --max-cost NaN", "positive"),
+        ("plan --max-cost 0", "positive"),
     ],
 )
 async def test_bad_input_names_the_fix(terminal, arguments, cause):

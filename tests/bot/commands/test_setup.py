@@ -17,7 +17,7 @@ def _hosted(terminal):
 
 async def test_council_alone_leads_from_nothing_to_an_answer_in_chat(terminal, chat):
     tokens = {name: value for name, value in chat.env.items() if name.endswith("_TOKEN")}
-    terminal.export(**{name: value for name, value in chat.env.items() if name not in tokens})
+    terminal.export(**{name: value for name, value in chat.env.items() if name.endswith("_URL")})
     path = terminal.folder / ".env"
     path.write_text("# mine\nCOUNCIL_RETENTION_DAYS=30")
     screen = await terminal.on_screen()
