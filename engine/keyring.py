@@ -143,7 +143,7 @@ class Keyring:
         return [*cooldowns, *(s for s in troubles.strikes.values() if s.key_id in ids)]
 
     async def _audit(self, account: str, actor: Person | None, change: str) -> None:
-        await self._store.audit.append(account, (actor or THE_OPERATOR).member, change)
+        await self._store.audit.append(account, actor or THE_OPERATOR, change)
 
 
 def _stored(held: list[Key], key_id: str) -> Key:

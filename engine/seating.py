@@ -133,4 +133,4 @@ class Seating:
 
     async def _audit(self, account: str, actor: Person | None, council: str, change: str) -> None:
         change = f"{change} in the {council} council" if council else change
-        await self._store.audit.append(account, (actor or THE_OPERATOR).member, change)
+        await self._store.audit.append(account, actor or THE_OPERATOR, change)
