@@ -1,11 +1,10 @@
 """The `council` command. A new command or group is one row of COMMANDS."""
 
-import asyncio
+import gc
 import inspect
 import os
 import sys
 from collections.abc import Sequence
-from importlib.metadata import version
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -28,6 +27,8 @@ COMMANDS = {
     "copy-database": ("storage:copy_database", "Move from SQLite to PostgreSQL."),
 }
 FAILED, MISUSED, INTERRUPTED = 1, 2, 130
+YOUNG_OBJECTS = 20_000
+"""Allocations between collections. At Python's default, start-up is spent collecting nothing."""
 
 
 def command_line(chosen: str) -> App:
@@ -35,7 +36,7 @@ def command_line(chosen: str) -> App:
     app = App(
         name="council",
         help="Several models draft, one judge answers: in Slack, Discord and the terminal.",
-        version=lambda: version("council-bot"),
+        version=_version,
         default_parameter=Parameter(negative=(), show_default=False),
     )
     for place, (name, (target, summary)) in enumerate(COMMANDS.items()):
@@ -66,13 +67,15 @@ async def execute(arguments: Sequence[str]) -> int:
 
 
 def main() -> int:
+    gc.set_threshold(YOUNG_OBJECTS)
     if sys.platform == "win32":
-        run = asyncio.run
+        from asyncio import run
     else:
         from uvloop import run
     try:
         code = run(execute(sys.argv[1:]))
         sys.stdout.flush()
+        gc.freeze()  # spares the interpreter a last walk over every object
         return code
     except KeyboardInterrupt:
         return INTERRUPTED
@@ -84,6 +87,12 @@ def main() -> int:
 
         _complain(f"Council hit a bug. Please report it, with this trace:\n{trace(error)}")
         return FAILED
+
+
+def _version() -> str:
+    from importlib.metadata import version
+
+    return version("council-bot")
 
 
 def _complain(message: str) -> None:
