@@ -71,6 +71,9 @@ class Answer:
         """Return once the whole answer stands. Raises WriteFailed if it cannot, for now."""
         feed = self._feed
         await feed.until(lambda run: bool(run.answer) or run.has_ended)
+        if self._status.is_posted and self._writer.is_crowded("post"):
+            # This answer has a message to go in. Streams are left to those that could get none.
+            self._may_stream = False
         while True:
             version, has_ended = feed.version, feed.snapshot.has_ended
             try:
@@ -79,7 +82,11 @@ class Answer:
                         return
                     await feed.changed(version)
             except (RateLimited, Uncertain) as error:
-                await self._writer.back_off(error, for_ever=not has_ended)
+                if isinstance(error, RateLimited) and not has_ended:
+                    # The final write may be of another kind, which need not wait.
+                    await pause(feed, error.seconds, unless=lambda run: run.has_ended)
+                else:
+                    await self._writer.back_off(error, for_ever=not has_ended)
             except WriteFailed:
                 if has_ended:
                     raise

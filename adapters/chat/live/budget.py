@@ -112,7 +112,7 @@ class _Bucket:
 
     def admits(self, turn: Turn, now: float) -> bool:
         first = self._first()
-        return not (first and first < turn) and self._has_room(turn.urgency, now)
+        return not (first and first < turn) and self.has_room(turn.urgency, now)
 
     def is_idle(self, now: float) -> bool:
         self._expire(now)
@@ -124,7 +124,7 @@ class _Bucket:
 
     def review(self) -> None:
         now = asyncio.get_running_loop().time()
-        while (turn := self._first()) and self._has_room(turn.urgency, now):
+        while (turn := self._first()) and self.has_room(turn.urgency, now):
             heapq.heappop(self._queue).advance()
         self._set_timer()
 
@@ -137,7 +137,7 @@ class _Bucket:
         while self.spent and self.spent[0].arrived_by + self.limit.seconds <= now:
             self.spent.popleft()
 
-    def _has_room(self, urgency: Urgency, now: float) -> bool:
+    def has_room(self, urgency: Urgency, now: float) -> bool:
         self._expire(now)
         taken = len(self.spent)
         if urgency is not Urgency.FINAL:
@@ -154,7 +154,7 @@ class _Bucket:
             due = now = loop.time()
             if now < self.paused_until:
                 due = self.paused_until
-            elif not self._has_room(first.urgency, now):
+            elif not self.has_room(first.urgency, now):
                 if not self.spent:
                     return  # only promises are in the way, and releasing one reviews the queue
                 due = self.spent[0].arrived_by + self.limit.seconds
@@ -193,6 +193,11 @@ class Budgets:
             turn.withdraw()
             raise
         return turn
+
+    def is_crowded(self, limits: Sequence[Limit]) -> bool:
+        """Whether the widest of these limits has begun to turn status messages away."""
+        [bucket] = self._find([max(limits, key=lambda limit: limit.calls)])
+        return not bucket.has_room(Urgency.FIRST_SIGN, asyncio.get_running_loop().time())
 
     def pause(self, limits: Sequence[Limit], seconds: float) -> None:
         """After a 429. It does not say which limit was met, so the narrowest takes the blame."""

@@ -24,6 +24,8 @@ log = logging.getLogger(__name__)
 
 PACE = 2
 """In the platform's intervals between two edits."""
+SECOND_PREVIEW = 0.35
+"""The first preview is a word or two, so the next follows after this part of the pace."""
 MOST_REPOSTS = 3
 
 
@@ -103,7 +105,10 @@ class Status:
             urgency = Urgency.FIRST_SIGN
         else:
             urgency = Urgency.PREVIEW if bare == self._shown_without_preview else Urgency.STATUS
+        had_preview = self._has_preview
         if await self._write(urgency):
+            if self._has_preview and not had_preview:
+                pace *= SECOND_PREVIEW
             await pause(feed, pace, unless=lambda r: self._is_pressing(r) or self._is_opening(r))
 
     async def _write(self, urgency: Urgency) -> bool:

@@ -54,6 +54,9 @@ class Writer:
         """The seconds between writes that the platform could keep up with for ever."""
         return max(limit.seconds / limit.calls for limit in self.outlet.limits(self.place, write))
 
+    def is_crowded(self, write: Write) -> bool:
+        return self._budgets.is_crowded(self.outlet.limits(self.place, write))
+
     async def turn(
         self,
         write: Write,

@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from adapters.chat.live import answer, status
+from adapters.chat.live.budget import budgets_of
 from engine.events import AnswerBegan, CallChanged, Waiting
 from tests.samples import DRAFTS, sample_call
 
@@ -159,6 +160,30 @@ async def test_a_stream_that_cannot_start_falls_back_to_edits(stage):
     run, message = await answering(stage)
     run.write(stage.words(1, start=1))
     assert await run.shows("w0001", button="Stop") is message
+    run.end()
+    assert await stage.delivered(run)
+    run.assert_whole()
+
+
+@on_slack
+async def test_when_posts_are_scarce_the_status_message_becomes_the_answer(stage):
+    run = await stage.ask()
+    shown = await run.shows(button="Stop")
+    widest = max(stage.outlet.limits(run.opened.place, "post"), key=lambda limit: limit.calls)
+    budgets_of(stage.outlet).pause([widest], 1000)
+    run.write(stage.words(1))
+    assert await run.shows("w0000", button="Stop") is shown
+    run.end()
+    assert await stage.delivered(run)
+    run.assert_whole()
+
+
+@on_slack
+async def test_a_rate_limit_on_appends_does_not_hold_up_the_ending(stage):
+    run, _ = await answering(stage)
+    stage.chat.fail("stream append", status=429, retry_after=1000)
+    run.write(stage.words(1, start=1))
+    await stage.chat.until(lambda: stage.chat.calls("chat.appendStream"))
     run.end()
     assert await stage.delivered(run)
     run.assert_whole()

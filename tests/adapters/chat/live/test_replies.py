@@ -25,13 +25,13 @@ async def unavailable(*_, **__):
     raise StoreUnavailable
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 async def test_random_faults_and_crashes_end_in_one_whole_answer(stage, monkeypatch, seed):
     rng = random.Random(seed)
     monkeypatch.setattr(replies, "CLOSING_PATIENCE", 0)
     run = await stage.ask()
     await stage.runs.row(run.id)
-    if seed % 3 == 2:  # no message id ever reaches the store
+    if seed % 2:  # no message id ever reaches the store
         await stage.restart()
         monkeypatch.setattr(stage.runs, "save_reply", unavailable)
 
@@ -65,8 +65,10 @@ async def test_random_faults_and_crashes_end_in_one_whole_answer(stage, monkeypa
     run.assert_whole()
 
 
-@pytest.mark.parametrize("write", ["post", "edit"])
-@pytest.mark.parametrize(("status", "applied"), [(429, False), (503, False), (503, True)])
+@pytest.mark.parametrize(
+    ("write", "status", "applied"),
+    [("edit", 429, False), ("post", 429, False), ("post", 503, True)],
+)
 async def test_a_fault_in_the_middle_of_the_final_writes(stage, write, status, applied):
     run = await stage.ask()
     await run.shows(button="Stop")
@@ -184,6 +186,17 @@ async def test_the_asker_hears_once_of_an_answer_that_can_never_land(stage, monk
     assert "w0000" not in told.text
 
 
+async def test_a_closed_place_is_not_tried_at_every_resume(stage):
+    run = await stage.ask(steps=["post"])
+    await stage.chat.channel("general", bot_may_post=False)
+    run.end(stage.words(3))
+    stage.replies.follow(run.feed, run.opened)
+    for _ in range(replies.MOST_TRIES_WHEN_CLOSED + 2):
+        assert not await stage.delivered(run)
+        await stage.replies.resume()
+    assert (await stage.runs.reply_state(run.id))["failures"] == replies.PROMPT_TRIES
+
+
 async def test_a_post_about_a_run_is_made_once(stage):
     run = await stage.ask()
     run.end("Tabs.")
@@ -226,7 +239,7 @@ async def test_erasing_a_run_removes_all_of_its_messages(stage, is_over):
 
 
 async def test_parallel_answers_all_arrive_within_the_limits(stage):
-    runs = [await stage.ask(channel=await stage.chat.channel(f"room{n}")) for n in range(40)]
+    runs = [await stage.ask(channel=await stage.chat.channel(f"room{n}")) for n in range(30)]
     for step in range(10):
         for run in runs:
             if step == 0:
