@@ -3,17 +3,19 @@
 import asyncio
 import logging
 import sys
+import time
 import traceback
 from typing import Any
 
 import discord
-from discord.http import Route
+from discord.http import HTTPClient, Route
 
 from adapters.chat.inbound import Front
+from adapters.chat.outbound import RateLimited, Uncertain, WriteFailed
 from adapters.discord.commands import definitions
 from adapters.discord.config import DiscordConfig, api_base
 from adapters.discord.events import Events
-from adapters.discord.failures import REQUEST_ERRORS
+from adapters.discord.failures import REQUEST_ERRORS, as_write_failure
 from adapters.discord.install import REJECTED_TOKEN, clean_token, unreachable
 from adapters.discord.outlet import DiscordOutlet
 from adapters.discord.places import workspace_account
@@ -24,6 +26,7 @@ log = logging.getLogger(__name__)
 TALKATIVE_LOGGERS = ("", ".client", ".gateway", ".http", ".state", ".webhook.async_", ".ui.view")
 """At debug level these print whole payloads: questions, typed keys and interaction tokens."""
 SECONDS_BETWEEN_SHARDS = 5.0
+SECONDS_BETWEEN_SWEEPS = 60.0
 LONGEST_WAIT_IN_LIBRARY = 30.0
 
 
@@ -42,6 +45,7 @@ class Client(discord.AutoShardedClient):
             # Servers that are described later than this still arrive; nothing waits for them.
             guild_ready_timeout=0.01,
         )
+        _sweep_buckets_rarely(self.http)
         self._config = config
         self.outlet = DiscordOutlet(self, config.rate_scale)
         self.live_shards: set[int] = set()
@@ -67,8 +71,19 @@ class Client(discord.AutoShardedClient):
         )
         if self.front:
             self._events = Events(self, self.outlet, self.front)
-            commands: Any = definitions(self.front.commands)
-            await self.http.bulk_upsert_global_commands(self.application.id, commands)
+            await self._register(self.application.id, definitions(self.front.commands))
+
+    async def _register(self, application_id: int, commands: Any) -> None:
+        try:
+            with as_write_failure():
+                await self.http.bulk_upsert_global_commands(application_id, commands)
+        except (RateLimited, Uncertain) as failure:
+            # Quick restarts meet this limit. The commands of the last start still work.
+            log.warning("Discord did not update the commands (%s); the next start will", failure)
+        except WriteFailed as failure:
+            raise CouncilError(
+                f"Discord refused Council's commands ({failure}). Please report this."
+            ) from None
 
     async def before_identify_hook(self, shard_id: int | None, *, initial: bool = False) -> None:
         if not initial:
@@ -126,3 +141,16 @@ class Client(discord.AutoShardedClient):
         _, error, trace = sys.exc_info()
         where = "".join(traceback.format_tb(trace))
         log.error("%s failed with %s\n%s", event_method, type(error).__name__, where)
+
+
+def _sweep_buckets_rarely(http: HTTPClient) -> None:
+    """discord.py scans all its rate buckets whenever it adds one, and every thread adds a few."""
+    sweep, due = http._try_clear_expired_ratelimits, 0.0
+
+    def sweep_if_due() -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            due = time.monotonic() + SECONDS_BETWEEN_SWEEPS
+            sweep()
+
+    http._try_clear_expired_ratelimits = sweep_if_due  # type: ignore[method-assign]

@@ -21,6 +21,13 @@ async def test_a_crash_loop_does_not_cost_the_token(guilds, unstarted, front):
     assert guilds.gateway.identifies == 0
 
 
+async def test_a_quick_restart_runs_on_the_commands_it_had(guilds, unstarted, front, caplog):
+    guilds.fail("commands", status=429, retry_after=55)
+    await unstarted.start(front)
+    assert unstarted.is_connected
+    assert "did not update the commands" in caplog.text
+
+
 async def test_what_happens_during_a_drop_arrives_after_the_resume(guilds, connected, ada, front):
     await guilds.drop_connection()
     await front.during(ada.dm("Still there?"))

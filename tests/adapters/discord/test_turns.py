@@ -249,6 +249,15 @@ async def test_only_the_apps_owner_is_at_home_in_a_dm(guilds, ada, front):
     assert (await front.during(guilds.owner.dm("Hi"), standing)).at_operators_home
 
 
+async def test_the_operator_of_a_teams_app_is_the_teams_owner(guilds, unstarted, front):
+    ada = guilds.person("ada")
+    team = {"id": "1", "name": "Ops", "icon": None, "owner_user_id": ada.id, "members": []}
+    guilds.application = {"team": team}
+    await unstarted.start(front)
+    assert (await front.during(ada.dm("Hi"), standing)).at_operators_home
+    assert not (await front.during(guilds.owner.command("keys"), standing)).at_operators_home
+
+
 async def test_a_server_without_the_bot_vouches_for_nobody(guilds, ada, front):
     await guilds.uninstall()
     unchecked = await front.during(guilds.owner.command("keys"), standing)
