@@ -34,7 +34,7 @@ SAMPLE = f"""## A sample answer
 print(1 < 2)
 ```
 """
-FOOTER = [
+FOOTER: list[ui.Block] = [
     ui.Small("Posted by `council doctor`."),
     ui.Buttons([ui.Link("A button", "https://slack.com/help")]),
 ]

@@ -15,18 +15,15 @@ from adapters.slack.manifest import CHANNEL_CLOSED
 from adapters.slack.outlet import SlackOutlet
 from adapters.slack.private import Origin
 from adapters.slack.turn import WRITTEN_BY_PEOPLE, SlackTurn
-from adapters.slack.typed import as_typed, mentions_bot
+from adapters.slack.typed import as_typed
 from adapters.slack.workspaces import Workspace, Workspaces
 
 log = logging.getLogger(__name__)
-
-MOST_REMEMBERED = 10_000
 
 
 class Listeners:
     def __init__(self, front: Front, workspaces: Workspaces, outlet: SlackOutlet) -> None:
         self._front, self._workspaces, self._outlet = front, workspaces, outlet
-        self._seen: dict[str, None] = {}
 
     async def handle(self, team: str | None, body: Json) -> None:
         if not (workspace := self._workspaces.get(team)):
@@ -34,21 +31,12 @@ class Listeners:
         try:
             if "event" in body:
                 await self._event(workspace, body["event"], body)
-            elif self._is_new(body["trigger_id"]):
+            else:
                 await self._interaction(workspace, body)
         except Exception as error:
             # The exception's own message could quote the payload.
             where = "".join(traceback.format_tb(error.__traceback__))
             log.error("A payload from Slack raised %s\n%s", type(error).__name__, where)
-
-    def _is_new(self, event_id: str) -> bool:
-        """The store refuses a second run for one trigger; this also spares a second screen."""
-        if event_id in self._seen:
-            return False
-        self._seen[event_id] = None
-        if len(self._seen) > MOST_REMEMBERED:
-            del self._seen[next(iter(self._seen))]
-        return True
 
     def _turn(self, workspace: Workspace, origin: Origin, **details: Any) -> SlackTurn:
         return SlackTurn(workspace, self._outlet, origin, **details)
@@ -103,7 +91,7 @@ class Listeners:
         match event["type"]:
             case "message" | "app_mention":
                 await self._message(workspace, event)
-            case "app_home_opened" | "agent_session_stopped" if self._is_new(body["event_id"]):
+            case "app_home_opened" | "agent_session_stopped":
                 await self._visit(workspace, event, body["event_id"])
             case "user_change":
                 workspace.directory.forget(event["user"]["id"])
@@ -121,10 +109,9 @@ class Listeners:
             await self._front.message_deleted(place, deleted["ts"])
             return
         is_direct = event.get("channel_type") == "im"
-        is_for_us = is_direct or event["type"] == "app_mention" or mentions_bot(text, workspace)
-        # A mention comes as two events, with different ids, for one message.
-        event_id = f"{channel}:{event['ts']}"
-        if not (is_for_us and _is_fresh_and_human(event, workspace) and self._is_new(event_id)):
+        # A mention also comes as a plain message, which is dropped along with all other chatter.
+        is_for_us = is_direct or event["type"] == "app_mention"
+        if not (is_for_us and _is_fresh_and_human(event, workspace)):
             return
         if is_direct:
             workspace.directory.note_direct_channel(event["user"], channel)
@@ -134,7 +121,7 @@ class Listeners:
             kind="message",
             user=event["user"],
             name=await workspace.directory.name(event["user"]),
-            event_id=event_id,
+            event_id=f"{channel}:{event['ts']}",
             message_id=event["ts"],
             files=event.get("files", ()),
         )

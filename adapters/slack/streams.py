@@ -43,15 +43,20 @@ class SlackStreams:
         """A stream cannot carry its key until it is stopped."""
 
     async def find_unfinished(self, place: Place, key: str, known: Collection[str]) -> str | None:
-        """The stream that an unconfirmed start made, if any: the bot's last word, with no key."""
-        own = await history.own_messages(self._workspaces.of(place.workspace), place)
-        if not (place.thread and own) or not _is_bare(own[-1]):
+        """The latest of the bot's messages that has no key and that nobody else accounts for."""
+        if not place.thread:
             return None
-        message_id: str = own[-1]["ts"]
-        if message_id in known or self._keys.get((place.channel, message_id), key) != key:
-            return None
-        self._remember(place, message_id, key)
-        return message_id
+        for message in reversed(
+            await history.own_messages(self._workspaces.of(place.workspace), place)
+        ):
+            message_id: str = message["ts"]
+            is_free = (
+                message_id not in known and self._keys.get((place.channel, message_id), key) == key
+            )
+            if is_free and message_id != place.thread and _is_bare(message):
+                self._remember(place, message_id, key)
+                return message_id
+        return None
 
     def _remember(self, place: Place, message_id: str, key: str) -> None:
         self._keys[place.channel, message_id] = key

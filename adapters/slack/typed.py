@@ -8,10 +8,6 @@ MARKUP = re.compile(r"<(?P<target>[^<>|]*)(?:\|(?P<label>[^<>]*))?>")
 SCHEME = re.compile(r"^(?:https?://|mailto:|tel:)")
 
 
-def mentions_bot(text: str, workspace: Workspace) -> bool:
-    return any(found["target"] == f"@{workspace.bot_user}" for found in MARKUP.finditer(text))
-
-
 def as_typed(text: str, workspace: Workspace) -> str:
     """Names instead of mentions, and none of the bot."""
 

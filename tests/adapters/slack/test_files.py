@@ -37,3 +37,15 @@ async def test_a_download_is_bounded_by_its_stated_size(rig, ada):
     rig.slack.files[file_id] = ("a.txt", b"x" * 200_000)
     with pytest.raises(CouncilError, match="larger"):
         await upload.read()
+
+
+async def test_a_redirect_is_followed_only_within_slack(rig, slack, ada):
+    files = {"a.txt": b"old", "b.txt": b"new"}
+    upload, _ = (await rig.turn(ada.dm("look", files=files))).uploads
+    moved, target = slack.files
+    slack.files[moved] = ("a.txt", URL(f"/files/{target}"))
+    assert await upload.read() == b"new"
+    # The same server under another name stands for a foreign host.
+    slack.files[moved] = ("a.txt", URL(f"{slack.url}/files/{target}").with_host("localhost"))
+    with pytest.raises(CouncilError, match="could not be read"):
+        await upload.read()

@@ -28,13 +28,12 @@ async def test_markup_becomes_names(rig):
     assert as_typed(markup, workspace) == typed
 
 
-async def test_a_mention_is_one_turn_however_often_it_is_delivered(rig, ada):
+async def test_a_mention_is_one_turn_although_it_is_two_events(rig, ada):
     said = await ada.say("why is the sky blue?", mention=True)
-    await rig.slack.redeliver()
     call = await rig.front.next()
     assert (call.name, call.arguments[1]) == ("message", "why is the sky blue?")
     assert call.turn.message_id == said.id
-    assert len(rig.slack.ack_seconds) == 4
+    assert len(rig.slack.ack_seconds) == 2
     assert await rig.is_quiet()
 
 

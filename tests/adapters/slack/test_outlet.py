@@ -102,9 +102,11 @@ async def test_an_unconfirmed_stream_is_found_but_not_taken_for_another(rig, sla
     with pytest.raises(outbound.Uncertain):
         await rig.outlet.streams.start(place, turn.person, "one", key="k")
     assert await rig.outlet.streams.find_unfinished(place, "k", [slack.public()[-1].id]) is None
+    await rig.outlet.post(place, ui.notice("status"), key="status")
     found = await rig.outlet.streams.find_unfinished(place, "k", ())
     await rig.outlet.edit(place, found, ui.notice("one two"), key="k")
-    assert [message.text for message in slack.public(place.thread)] == ["another run's", "one two"]
+    texts = [message.text for message in slack.public(place.thread)]
+    assert texts == ["another run's", "one two", "status"]
 
 
 async def test_where_streams_are_unavailable_slack_is_asked_only_once(rig, slack):

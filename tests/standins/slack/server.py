@@ -347,6 +347,8 @@ class SlackStandIn(ChatStandIn):
             page = "<!DOCTYPE html><html><title>Slack</title>Sign in to your workspace</html>"
             return web.Response(text=page, content_type="text/html")
         name, content = self.files[request.match_info["id"]]
+        if isinstance(content, URL):  # the file has moved
+            raise web.HTTPFound(content)
         media_type = mimetypes.guess_type(name)[0] or "application/octet-stream"
         headers = {"Content-Disposition": "attachment"}
         return web.Response(body=content, content_type=media_type, headers=headers)
