@@ -74,6 +74,11 @@ class Answer:
         if self._status.is_posted and self._writer.is_crowded("post"):
             # This answer has a message to go in. Streams are left to those that could get none.
             self._may_stream = False
+        if not self._reply.is_place_saved:
+            # A follow-up finds its run by the thread, and may come as soon as there is an answer.
+            await self._reply.flush(
+                FINAL_PATIENCE if feed.snapshot.has_ended else FIRST_WORD_PATIENCE
+            )
         while True:
             version, has_ended = feed.version, feed.snapshot.has_ended
             try:

@@ -80,7 +80,7 @@ class Reply:
             )
         )
         self._changes = self._saved_changes = 0
-        self._is_place_saved = bool(self.state.place)
+        self.is_place_saved = bool(self.state.place)
         self._saving: asyncio.Task[None] | None = None
 
     @property
@@ -99,7 +99,7 @@ class Reply:
     async def _save(self) -> None:
         while not self.is_saved:
             changes, state = self._changes, self.state
-            place = None if self._is_place_saved else state.place
+            place = None if self.is_place_saved else state.place
             try:
                 await self._runs.save_reply(
                     self.run_id,
@@ -112,4 +112,4 @@ class Reply:
                 log.warning("the reply's message ids could not be stored")
                 return
             self._saved_changes = changes
-            self._is_place_saved |= bool(place)
+            self.is_place_saved |= bool(place)

@@ -107,6 +107,26 @@ async def test_an_answer_that_is_ready_takes_one_write(stage):
     assert [len(m.versions) for m in stage.chat.messages if m.thread] == [1]
 
 
+async def test_the_thread_is_stored_before_a_quick_answer_shows(stage, monkeypatch):
+    monkeypatch.setattr(answer, "FINAL_PATIENCE", 30)
+    run = await stage.ask(steps=["post"])
+    save, shown_meanwhile = stage.runs.save_reply, []
+
+    async def slow_save(*arguments, place, **options):
+        if place:
+            await stage.outlet.find(place, "a round trip")
+            await save(*arguments, place=place, **options)
+            shown_meanwhile.append(len(run.messages))
+        else:
+            await save(*arguments, **options)
+
+    monkeypatch.setattr(stage.runs, "save_reply", slow_save)
+    run.end(stage.words(3))
+    stage.replies.follow(run.feed, run.opened)
+    assert await stage.delivered(run)
+    assert shown_meanwhile == [0]
+
+
 async def test_a_long_answer_arrives_whole_with_its_fences_closed(stage):
     run, _ = await answering(stage)
     run.write("\n\n```sql\n")
@@ -168,7 +188,9 @@ async def test_a_stream_that_cannot_start_falls_back_to_edits(stage):
 @on_slack
 async def test_when_posts_are_scarce_the_status_message_becomes_the_answer(stage):
     run = await stage.ask()
-    shown = await run.shows(button="Stop")
+    await run.shows(button="Stop")
+    run.draft()
+    shown = await run.shows("drafting")
     widest = max(stage.outlet.limits(run.opened.place, "post"), key=lambda limit: limit.calls)
     budgets_of(stage.outlet).pause([widest], 1000)
     run.write(stage.words(1))
