@@ -47,6 +47,10 @@ class Keyring:
         """Newest first; the operator's include those from the environment."""
         return (await self._profiles.of(account)).keys
 
+    async def check_room(self, account: str) -> None:
+        if len(await self.keys(account)) >= MOST_KEYS:
+            raise CouncilError(f"An account holds at most {MOST_KEYS} keys. Remove one first.")
+
     async def add(
         self,
         account: str,
@@ -67,8 +71,8 @@ class Keyring:
             raise CouncilError("This Council works with OpenRouter only. Add an OpenRouter key.")
         held = await self.keys(account)
         old = _stored(held, replacing) if replacing else None
-        if not old and len(held) >= MOST_KEYS:
-            raise CouncilError(f"An account holds at most {MOST_KEYS} keys. Remove one first.")
+        if not old:
+            await self.check_room(account)
         secret = clean_pasted(secret)
         address, public_only = self._address(row, base_url, old, typed_in_chat)
         warning = prefix_warning(row.id, secret) if secret else ""
@@ -128,6 +132,8 @@ class Keyring:
         typed = (typed or "").strip()
         if old and old.provider == provider.id and typed.rstrip("/") in ("", old.base_url):
             return old.base_url, old.public_only
+        if mask(typed) != typed:
+            raise CouncilError("That address holds a key. Put the key in its own field.")
         if typed and self._config.hosted:
             raise CouncilError("This Council works with OpenRouter's own address only.")
         # A member may not reach the operator's machine just by naming a local provider.

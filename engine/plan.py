@@ -99,7 +99,7 @@ class Question(Frozen):
     message_id: str | None = None
     """The chat message that holds the question."""
     parent_id: str | None = None
-    relation: Literal["follow up", "deeper", "retry"] = "follow up"
+    relation: Literal["follow up", "deeper", "retry", "advice"] = "follow up"
     council: str | None = None
     options: Options = Options()
     attachments: tuple[Attachment, ...] = ()

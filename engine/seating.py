@@ -61,14 +61,15 @@ class Seating:
             raise CouncilError(f"The effort is one of: auto, {', '.join(EFFORTS)}.")
         if len(binding.specialty) > LONGEST_SPECIALTY:
             raise CouncilError(f"A specialty has at most {LONGEST_SPECIALTY} characters.")
+        if binding.host and not provider_named(binding.target.provider).routes:
+            raise CouncilError("Only a seat on OpenRouter can pin a host.")
         tidied = {
             "specialty": mask(" ".join(binding.specialty.split())),
             "fallback": binding.fallback and self.checked(binding.fallback),
         }
         binding = binding.model_copy(update=tidied)
         await self._records.put(account, binding, *await self._new_council(account, council))
-        change = f"set {seat} to {binding.target.provider} {binding.target.model}"
-        await self._audit(account, actor, council, change)
+        await self.audit(account, actor, council, _described(binding))
         await self.load_hosts(account, [binding])
         return binding
 
@@ -93,7 +94,7 @@ class Seating:
         old = [b for b in await self._bindings(account, council, source) if seat in (None, b.seat)]
         await self._records.replace(account, old, [])
         which = seat or f"{source or 'all'} seats"
-        await self._audit(account, actor, council, f"cleared {which}")
+        await self.audit(account, actor, council, f"cleared {which}")
 
     async def apply(
         self,
@@ -108,9 +109,14 @@ class Seating:
         old = await self._bindings(account, council, "auto")
         new = bindings_from(proposal, council)
         await self._records.replace(account, old, new)
-        await self.change(account, council, lambda c: c.model_copy(update={"dials": dials}))
-        await self._audit(account, actor, council, f"applied a {dials.budget} Smart setup plan")
+        remembered = {"dials": dials, "has_dials": True}
+        await self.change(account, council, lambda c: c.model_copy(update=remembered))
+        await self.audit(account, actor, council, f"applied a {dials.budget} Smart setup plan")
         await self.load_hosts(account, new)
+
+    async def adopt(self, account: str, default: Proposal, *, council: str = "") -> None:
+        """Store the default council as it runs now. Nobody chose it, so no dials are kept."""
+        await self._records.put(account, *bindings_from(default, council))
 
     async def change(
         self, account: str, council: str, edit: Callable[[CouncilSettings], CouncilSettings]
@@ -131,6 +137,18 @@ class Seating:
         bindings = await self._records.all(account, Binding)
         return [b for b in bindings if b.council == council and source in (None, b.source)]
 
-    async def _audit(self, account: str, actor: Person | None, council: str, change: str) -> None:
+    async def audit(self, account: str, actor: Person | None, council: str, change: str) -> None:
         change = f"{change} in the {council} council" if council else change
         await self._store.audit.append(account, actor or THE_OPERATOR, change)
+
+
+def _described(binding: Binding) -> str:
+    target, fallback = binding.target, binding.fallback
+    parts = (
+        f"set {binding.seat} to {target.provider} {target.model}",
+        binding.effort != "auto" and f"effort {binding.effort}",
+        binding.host and f"host {binding.host}",
+        binding.supercharge and "supercharged",
+        fallback and f"fallback {fallback.provider} {fallback.model}",
+    )
+    return ", ".join(part for part in parts if isinstance(part, str))

@@ -86,6 +86,8 @@ class CouncilSettings(Record):
     name: str = ""
     built_ins: bool = True
     dials: Dials = Dials()
+    has_dials: bool = False
+    """A Smart setup plan has been applied with them."""
     options: Options = Options()
     other_free_models: bool = True
     """When a free model is busy, try other free ones."""

@@ -131,6 +131,11 @@ class Snapshot(Progress):
         return self.phase == "ended"
 
     @property
+    def is_question(self) -> bool:
+        """False for Smart setup's advisor, whose cost counts but which has no reply or history."""
+        return self.question.relation != "advice"
+
+    @property
     def cost(self) -> Decimal | None:
         """None when any call's cost is unknown."""
         return None if any(call.cost is None for call in self.calls) else self.known_cost

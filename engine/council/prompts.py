@@ -144,3 +144,40 @@ def for_merge(prompt: Prompt, attempts: Sequence[str]) -> Prompt:
 
 def _join(*paragraphs: str | bool) -> str:
     return "\n\n".join(part for part in paragraphs if part and isinstance(part, str))
+
+
+ADVISOR = (
+    "You choose the models for a council: thinkers draft independently, and a judge writes the "
+    "answer. Choose only from the list, copying each provider and model exactly. Go for quality "
+    "first, then for different vendors and providers, and seat no model as two thinkers. No "
+    "thinker may be stronger than the judge, which may also be a thinker. Reply with JSON alone: "
+    '{"judge": {"provider": "...", "model": "...", "reason": "one short sentence"}, '
+    '"thinkers": [the same for each]}'
+)
+ADVISOR_REASONING = {
+    "standard": "",
+    "advanced": "The judge must be a model that reasons.",
+    "maximum": "The judge and at least half of the thinkers must be models that reason.",
+}
+
+
+def for_advice(
+    models: Sequence[str], fewest: int, most: int, needs_judge: bool, reasoning: str, limit: str
+) -> Prompt:
+    """`models` are lines, strongest first, and `limit` is the most that a run may cost, if any."""
+    thinkers = str(most) if fewest == most else f"{fewest} to {most}"
+    wanted = _join(
+        f"Name {thinkers} thinkers, and {'a' if needs_judge else 'no'} judge.",
+        ADVISOR_REASONING[reasoning],
+        limit and f"One question, with a thousand words from each model, may cost {limit} at most.",
+    )
+    listed = Exhibit("models", "\n".join(models), "strongest first")
+    return Prompt(system=_join(ADVISOR, QUOTED_DATA), background=[listed], question=wanted)
+
+
+FINAL_ANSWER = 'End with one line of the form "Final answer: ...", holding the answer alone.'
+SOLO = "Answer the question, with the reasoning that supports your answer."
+
+
+def for_solo(question: str) -> Prompt:
+    return Prompt(system=_join(SOLO, STYLE), question=question)

@@ -60,7 +60,9 @@ class Runner:
                 session.publish(CallChanged(call))
         if run.phase != "queued":
             session.note(detour="resumed after a restart")
-        if crashes >= CRASHES_TO_CLOSE:
+        if not run.is_question:
+            session.halt("failed")
+        elif crashes >= CRASHES_TO_CLOSE:
             session.note("Council went down twice during this question, so it was closed.")
             session.halt("failed")
         elif now - run.created_at > TOO_OLD:

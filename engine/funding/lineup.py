@@ -44,8 +44,12 @@ class Lineup:
     troubles: Troubles
     is_default: bool = False
 
+    def view(self, name: str) -> SeatView:
+        found = (seat for seat in self.seats if seat.name == name)
+        return next(found, None) or SeatView(name, why_not="it is empty")
+
     def seat(self, name: str) -> PlannedSeat | None:
-        return next((seat.planned for seat in self.seats if seat.name == name), None)
+        return self.view(name).planned
 
     @property
     def thinkers(self) -> list[PlannedSeat]:
@@ -84,10 +88,14 @@ def bindings_from(proposal: Proposal, council: str) -> list[Binding]:
     ]
 
 
-def default_plan(catalog: Catalog, keys: list[Key], rules: Rules) -> Proposal | None:
+def default_keys(keys: list[Key], rules: Rules) -> list[Key]:
     """Local and cloud models are never mixed unless the payer asks for it."""
     allowed = [key for key in keys if not why_barred(rules, key)]
-    chosen = [key for key in allowed if not runs_locally(key)] or allowed
+    return [key for key in allowed if not runs_locally(key)] or allowed
+
+
+def default_plan(catalog: Catalog, keys: list[Key], rules: Rules) -> Proposal | None:
+    chosen = default_keys(keys, rules)
     return default_council(catalog, chosen) if chosen else None
 
 

@@ -32,6 +32,12 @@ class Payer:
     def is_shared(self) -> bool:
         return self.channel is not None
 
+    @property
+    def default_council(self) -> str:
+        """The one that a question gets here unless it names another."""
+        name = self.channel.default_council if self.channel else ""
+        return name if name in self.profile.councils else ""
+
 
 async def find_payer(
     profiles: Profiles, asker: Person, place: Place, standing: AskStanding, council: str = ""

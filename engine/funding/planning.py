@@ -82,9 +82,7 @@ class Planner:
 
 def _council_for(question: Question, payer: Payer) -> str:
     named, channel = [name for name in payer.profile.councils if name], payer.channel
-    council = question.council
-    if council is None:
-        council = channel.default_council if channel and channel.default_council in named else ""
+    council = payer.default_council if question.council is None else question.council
     if council and council not in named:
         known = f"Choose one of: {', '.join(named)}." if named else "Ask without naming one."
         raise Refused(f"There is no council by that name. {known}")

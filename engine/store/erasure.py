@@ -71,7 +71,7 @@ class Erasure:
     async def erase(self, selection: Selection) -> Selected:
         """Erase the ended runs. Open ones are asked to stop: erase again once they have."""
         found = await self.find(selection)
-        for work, ids in ((_mark, found.open), (_erase, found.ended)):
+        for work, ids in ((_mark, found.open), (erase_text, found.ended)):
             for start in range(0, len(ids), BATCH):
                 await self._database.write(partial(work, ids=ids[start : start + BATCH]))
         await self._database.scrub()
@@ -83,7 +83,7 @@ def _mark(connection: Connection, ids: list[str]) -> None:
     connection.execute(update(runs).where(runs.c.id.in_(ids)).values(marks))
 
 
-def _erase(connection: Connection, ids: list[str]) -> None:
+def erase_text(connection: Connection, ids: list[str]) -> None:
     conversations = connection.scalars(
         update(runs)
         .where(runs.c.id.in_(ids))

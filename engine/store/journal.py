@@ -7,6 +7,7 @@ from sqlalchemy import Connection, bindparam, insert, select, update
 
 from engine.snapshot import Snapshot
 from engine.store.database import AnyRow, insert_into
+from engine.store.erasure import erase_text
 from engine.store.ledger import Allowance, Books, Overdrawn
 from engine.store.rows import Values
 from engine.store.schema import calls, runs, texts, to_micros
@@ -107,7 +108,9 @@ def _settle(connection: Connection, ended: list[tuple[Snapshot, AnyRow]]) -> Non
     for run, row in ended:
         made = calls_made(run)
         charged = sum(to_micros(call.charge) for call in made)
-        books.add(row.ledgers, 0 if made else -1, charged - row.reserved)
+        books.add(row.ledgers, 0 if made and run.is_question else -1, charged - row.reserved)
         tally.count_run(run)
     books.save()
     tally.save(connection)
+    if errands := [run.id for run, _ in ended if not run.is_question]:
+        erase_text(connection, errands)

@@ -51,7 +51,7 @@ def new_run_values(run: Snapshot) -> Values:
         "stop_requested": False,
         "answer_now": False,
         "erase_requested": False,
-        "delivered": False,
+        "delivered": not run.is_question,
     }
 
 

@@ -38,7 +38,11 @@ class Tally:
             model: _counts(calls, [*_durations(calls)]) | _draft_counts(run, model)
             for model, calls in by_model.items()
         }
-        self._add(run, _counts(made, waits) | {"unanswered": run.status == "failed"}, models)
+        whole = _counts(made, waits) | {"unanswered": run.status == "failed"}
+        if not run.is_question:
+            for counts in (whole, *models.values()):
+                counts |= {"questions": 0, "unanswered": 0}
+        self._add(run, whole, models)
 
     def count_votes(self, run: Snapshot, up: int, down: int) -> None:
         """A vote goes to the models behind the answer: the judge, and the drafts that it used."""
