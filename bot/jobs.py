@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
+from adapters.chat.commands.retry_later import start_due_retries
+
 if TYPE_CHECKING:
     from bot.app import App
 
@@ -28,6 +30,12 @@ class Job:
 JOBS = (
     Job("refresh model lists", timedelta(hours=6), lambda app: app.council.refresh_models()),
     Job("deliver waiting answers", timedelta(minutes=1), lambda app: app.replies.resume()),
+    Job(
+        "start planned retries",
+        timedelta(seconds=15),
+        lambda app: start_due_retries(app.council, app.replies, app.platforms),
+        first_after=timedelta(0),
+    ),
 )
 
 

@@ -20,6 +20,7 @@ COMMANDS = {
     "ask": ("ask:ask", "Ask the council from the terminal."),
     "show": ("runs:show", "Show a run with its drafts and provenance."),
     "export": ("runs:export", "Write a run as Markdown, JSON or HTML."),
+    "eval": ("evaluate:evaluate", "Measure the council on questions with known answers."),
     "keys": ("keys:keys", "Add, list and remove the operator's provider keys."),
     "seats": ("seats:seats", "Choose the models that sit on the operator's council."),
     "backup": ("storage:backup", "Copy the SQLite database, even while the bot runs."),

@@ -1,0 +1,1 @@
+"""Measures a council against its own members, on questions with known answers."""
