@@ -129,9 +129,11 @@ async def _set_up_slack(settings: "Settings") -> None:
         return "Socket Mode works."
 
     say("Open this link, pick your workspace, then press Create and Install to Workspace:")
-    say(manifest_link(), "cyan")
+    is_over_http = bool(settings.slack_signing_secret and not settings.slack_app_token)
+    say(manifest_link(settings.slack_public_url if is_over_http else None), "cyan")
     say("The bot token, xoxb-…, is then under OAuth & Permissions.")
-    if await _take_token("SLACK_BOT_TOKEN", "Bot token", check_bot) or settings.slack_bot_token:
+    is_saved = await _take_token("SLACK_BOT_TOKEN", "Bot token", check_bot)
+    if (is_saved or settings.slack_bot_token) and not is_over_http:
         say("Under Basic Information > App-Level Tokens, make one with connections:write.")
         await _take_token("SLACK_APP_TOKEN", "App-level token", check_app)
 

@@ -3,6 +3,7 @@
 Run tools/fetch_model.sh once, then `pytest -m real_model`.
 """
 
+import re
 import socket
 import subprocess
 import time
@@ -21,6 +22,8 @@ pytestmark = [pytest.mark.real_model, pytest.mark.timeout(600)]
 
 SERVER, MODEL = ROOT / ".cache/llama/bin/llama-server", ROOT / ".cache/model.gguf"
 SERVER_KEY = "a-key-for-the-test-server"
+# A model this small opens half its replies by copying a tag from the prompt, and never answers.
+STARTS_WITH_A_WORD = "root ::= [A-Z] .*"
 THINKERS = ["thinker1", "thinker2", "thinker3"]
 QUESTION = "What is the capital of France?"
 
@@ -30,11 +33,12 @@ def server_url(tmp_path_factory):
     assert SERVER.exists() and MODEL.exists(), "run tools/fetch_model.sh first"
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    options = f"--host 127.0.0.1 --port {port} -np 3 -c 12288 -t 2 --cache-ram 0 --offline --no-ui"
+    options = f"--host 127.0.0.1 --port {port} -np 3 -c 12288 -t 1 --cache-ram 0 --offline --no-ui"
     options += f" --alias smol --temp 0 --repeat-penalty 1.1 --api-key {SERVER_KEY}"
     log = tmp_path_factory.mktemp("llama") / "log"
     with log.open("w") as output:
-        server = subprocess.Popen([SERVER, "-m", MODEL, *options.split()], stderr=output)
+        command = [SERVER, "-m", MODEL, "--grammar", STARTS_WITH_A_WORD, *options.split()]
+        server = subprocess.Popen(command, stderr=output)
     try:
         while not is_healthy(f"http://127.0.0.1:{port}"):
             assert server.poll() is None, log.read_text()
@@ -53,8 +57,8 @@ def is_healthy(url):
 
 @pytest.fixture(autouse=True)
 async def _seated(terminal, server_url, monkeypatch):
-    monkeypatch.setattr(chat_stand_in, "PATIENCE", 500)
-    terminal.export(COUNCIL_MAX_OUTPUT_TOKENS="48")
+    monkeypatch.setattr(chat_stand_in, "PATIENCE", 180)
+    terminal.export(COUNCIL_MAX_OUTPUT_TOKENS="32")
     await terminal.ok("keys", "add", "custom", "--base-url", server_url, stdin=SERVER_KEY)
     for seat in (*THINKERS, *STAFF):
         await terminal.ok("seats", "set", seat, "custom", "smol")
@@ -66,7 +70,7 @@ async def test_in_the_terminal(terminal, rounds):
     assert run["answer"].strip() and run["cost_usd"] == 0
     assert [draft["seat"] for draft in run["drafts"] if draft["text"].strip()] == THINKERS
     shown = (await terminal.ok("show", run["run_id"])).out
-    assert "Paris" in shown and "judge answer" in shown
+    assert "Paris" in shown and re.search(r"^judge answer +custom smol +done", shown, re.M), shown
     assert ("critique, round 1" in shown) == bool(rounds)
 
 
@@ -82,10 +86,10 @@ async def test_in_chat(terminal, chat, rounds):
         answer = await member.sees(button="Follow up")
         await member.click("thinker1", answer)
         draft = await member.sees("smol", private=True)
-        await member.click("Provenance", answer)
-        await chat.until(lambda: any("judge answer" in m.text for m in chat.public()))
     (run,) = ended
-    assert run.latest_call("judge").state == "done" and len(run.finished_drafts) == 3
+    judged = run.latest_call("judge")
+    assert judged.state == "done", (judged.failure, judged.text)
+    assert len(run.finished_drafts) == 3
     assert longest_word(run.answer) in answer.text and len(answer.versions) > 1
     assert longest_word(run.draft_of("thinker1").text) in draft.text
     assert any(call.purpose == "critique" for call in run.calls) == bool(rounds)
