@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from adapters.chat.commands.retry_later import start_due_retries
+from engine.setup.signing_in import forget_expired
 
 if TYPE_CHECKING:
     from bot.app import App
@@ -29,6 +30,7 @@ class Job:
 
 JOBS = (
     Job("refresh model lists", timedelta(hours=6), lambda app: app.council.refresh_models()),
+    Job("forget old sign-ins", timedelta(hours=1), lambda app: forget_expired(app.council.records)),
     Job("deliver waiting answers", timedelta(minutes=1), lambda app: app.replies.resume()),
     Job(
         "start planned retries",

@@ -41,6 +41,11 @@ def choose_effort(info: ModelInfo, wanted: str, dial: Reasoning, role: Role) -> 
     return next((level for level in reversed(info.efforts) if level not in ("max", "none")), None)
 
 
+def efforts_of(info: ModelInfo) -> tuple[str, ...]:
+    """The levels that are worth offering: all of them, for a model of which nothing is known."""
+    return info.efforts or (EFFORTS if info.reasons is None else ())
+
+
 def level_of(info: ModelInfo, effort: str | None) -> str:
     """The effort that a call really runs at."""
     if effort is not None:

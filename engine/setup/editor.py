@@ -14,7 +14,7 @@ from engine.masking import mask
 from engine.people import OPERATOR, THE_OPERATOR, Person
 from engine.providers.table import provider_named
 from engine.seating import check_seat
-from engine.seats import JUDGE, THINKERS, Binding, CouncilSettings, Options, Target
+from engine.seats import JUDGE, MOST_ROUNDS, THINKERS, Binding, CouncilSettings, Options, Target
 from engine.service import Council
 
 
@@ -65,8 +65,6 @@ class Editor:
         """The target, tidied. Raises unless a key of this account can pay for it."""
         target = self.council.seating.checked(target)
         await self.key_for(target.provider, target.key_id)
-        if await self.masked(target.model) != target.model:
-            raise CouncilError("That is one of your keys, not a model id. It was not saved.")
         return target
 
     async def masked(self, text: str) -> str:
@@ -128,6 +126,8 @@ class Editor:
 
     async def set_defaults(self, **options: Any) -> None:
         """Save what a question gets unless it says otherwise. None restores Council's own."""
+        if not 0 <= (options.get("rounds") or 0) <= MOST_ROUNDS:
+            raise CouncilError(f"Rounds are a number from 0 to {MOST_ROUNDS}.")
         if not set(options.get("supercharge") or ()) <= {*THINKERS, JUDGE}:
             raise CouncilError(f"Supercharge takes these seats: {', '.join((*THINKERS, JUDGE))}.")
 
@@ -136,6 +136,10 @@ class Editor:
 
         await self.council.seating.change(self.account, self.name, edit)
         await self._audit(options)
+
+    async def reset_defaults(self) -> None:
+        await self.set_defaults(**dict(Options()))
+        await self.switch(other_free_models=True, free_router=True)
 
     async def _audit(self, values: dict[str, Any]) -> None:
         changes = ", ".join(f"{name} to {_spoken(value)}" for name, value in values.items())
