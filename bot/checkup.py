@@ -9,7 +9,6 @@ from pathlib import Path
 from dotenv import dotenv_values
 
 from adapters.chat.inbound import Finding
-from bot.commands.keys import describe
 from bot.commands.storage import master_key_source
 from bot.env_file import ENCODING, find_env_file
 from bot.settings import Settings
@@ -21,6 +20,7 @@ from engine.providers.exchange import RequestFailed
 from engine.providers.sign_in import current_key, is_terminal_only
 from engine.seats import Binding
 from engine.service import Council, open_council
+from engine.setup.facts import key_name
 from engine.store.verification import verify
 
 OTHERS_MAY_READ = 0o044
@@ -89,19 +89,19 @@ async def _key(council: Council, key: Key) -> Finding:
             await current_key(council.http, council.records, key)
         except RequestFailed:
             fix = f"Run: council keys sign-in {key.provider}"
-            return Finding(describe(key), False, f"the sign-in could not be renewed. {fix}")
-        return Finding(describe(key), True, "signed in")
+            return Finding(key_name(key), False, f"the sign-in could not be renewed. {fix}")
+        return Finding(key_name(key), True, "signed in")
     try:
         prefix_warning(key.provider, key.secret.get_secret_value())
     except CouncilError as error:
-        return Finding(describe(key), False, str(error))
+        return Finding(key_name(key), False, str(error))
     check = await check_key(council.http, key)
     detail = check.reason or "working"
     if check.state == "unchecked":
         detail += f" Make sure that {key.base_url} is running and reachable."
     elif check.state == "rejected" and key.from_environment:
         detail += f" It comes from {key.provider.upper()}_API_KEY."
-    return Finding(describe(key), check.state == "working" and not check.reason, detail)
+    return Finding(key_name(key), check.state == "working" and not check.reason, detail)
 
 
 async def _seats(council: Council) -> list[Finding]:

@@ -1,15 +1,21 @@
 """Tells somebody, privately, that they typed a key where it does not belong."""
 
+import re
+
 from adapters.chat.context import Context
 from adapters.chat.scope import MINE
 from adapters.chat.ui import Button, action
 from engine.masking import MASK, mask
 
 FEWEST_OTHER_WORDS = 4
+UNPREFIXED_KEY = re.compile(r"\b(?=\w{0,31}[a-z])(?=\w{0,31}[A-Z])(?=\w{0,31}\d)[A-Za-z0-9]{32}\b")
+"""The shape of Mistral's keys. Other ids share it, so it counts only when nearly alone."""
 
 
 def masked(context: Context, text: str) -> str:
-    return mask(text, context.council.means.secrets)
+    safe = mask(text, context.council.means.secrets)
+    doubtful = UNPREFIXED_KEY.sub(MASK, safe)
+    return doubtful if is_just_a_key(doubtful) else safe
 
 
 def is_just_a_key(masked_text: str) -> bool:

@@ -1,22 +1,26 @@
 """`council keys`."""
 
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
-from cyclopts import App
+from cyclopts import App, Parameter
 
 from adapters.terminal.output import print_table, remark, say
 from adapters.terminal.prompts import confirm, read_secret
-from bot.commands.opening import Yes, operators_council, terminal_settings
+from bot.commands.editing import editing
+from bot.commands.opening import Yes, terminal_settings
 from bot.commands.signing_in import sign_in_to
 from bot.commands.storage import master_key_source
+from bot.commands.workspaces import WorkspaceName
 from engine.errors import CouncilError
 from engine.keys import Key
-from engine.people import OPERATOR
 from engine.providers.table import PROVIDERS, Provider, provider_named
+from engine.seats import Target
+from engine.setup.facts import key_name, key_state
 from engine.wording import count
 
 if TYPE_CHECKING:
     from engine.keyring import Saved
+    from engine.setup.editor import Editor
 
 keys = App(name="keys", help="Add, list and remove the operator's provider keys.")
 
@@ -28,8 +32,9 @@ async def add(
     *,
     base_url: str | None = None,
     label: str = "",
-    free_tier: bool = False,
+    free_tier: Annotated[bool | None, Parameter(negative="--no-free-tier")] = None,
     replace: str | None = None,
+    workspace: WorkspaceName = None,
 ) -> None:
     """Check a key and save it, encrypted. It comes from a hidden prompt or standard input.
 
@@ -38,22 +43,25 @@ async def add(
         base_url: The one address that the key will be sent to. `custom` needs it.
         label: A name that tells it from other keys.
         free_tier: The key is on the provider's free tier.
-        replace: The label or id of a key to replace in place, with its seats intact.
+        replace: The label or id of a key to replace in place, with its seats intact. Entering
+            no key keeps the saved one.
     """
     chosen = provider_named(provider)
-    async with operators_council() as council:
+    async with editing(workspace) as editor:
         old = (
-            find_key(await council.keyring.keys(OPERATOR), replace, chosen.id) if replace else None
+            find_key(await editor.council.keyring.keys(editor.account), replace, chosen.id)
+            if replace
+            else None
         )
         if old:
             _check_is_saved(old)
-        saved = await council.keyring.add(
-            OPERATOR,
+        saved = await editor.council.keyring.add(
+            editor.account,
             chosen.id,
             read_secret(key_prompt(chosen)),
             label=label or (old.label if old else ""),
             base_url=base_url,
-            free_tier=free_tier,
+            free_tier=bool(old and old.free_tier) if free_tier is None else free_tier,
             replacing=old.id if old else None,
         )
     announce(saved)
@@ -61,7 +69,11 @@ async def add(
 
 @keys.command
 async def sign_in(
-    provider: Literal["openrouter", "openai"], /, *, new_account: bool = False
+    provider: Literal["openrouter", "openai"],
+    /,
+    *,
+    new_account: bool = False,
+    workspace: WorkspaceName = None,
 ) -> None:
     """Sign in with OpenRouter or ChatGPT, in place of typing a key.
 
@@ -72,15 +84,15 @@ async def sign_in(
         provider: `openrouter`, or `openai` for ChatGPT.
         new_account: Switch to another ChatGPT account.
     """
-    async with operators_council() as council:
-        announce(await sign_in_to(council, PROVIDERS[provider], new_account))
+    async with editing(workspace) as editor:
+        announce(await sign_in_to(editor.council, PROVIDERS[provider], new_account, editor.account))
 
 
 @keys.command(name="list")
-async def list_keys() -> None:
+async def list_keys(*, workspace: WorkspaceName = None) -> None:
     """List the keys, masked, newest first."""
-    async with operators_council() as council:
-        held = await council.keyring.keys(OPERATOR)
+    async with editing(workspace) as editor:
+        held = await editor.council.keyring.keys(editor.account)
     if not held:
         say("No keys yet. The easiest start: council keys add openrouter")
         return
@@ -88,28 +100,28 @@ async def list_keys() -> None:
 
 
 @keys.command
-async def remove(key: str, /) -> None:
+async def remove(key: str, /, *, workspace: WorkspaceName = None) -> None:
     """Remove one key.
 
     Args:
         key: Its label or id, or its provider if that has only one.
     """
-    async with operators_council() as council:
-        found = find_key(await council.keyring.keys(OPERATOR), key)
+    async with editing(workspace) as editor:
+        found = find_key(await editor.council.keyring.keys(editor.account), key)
         _check_is_saved(found)
-        await council.keyring.remove(OPERATOR, found.id)
-    say(f"Removed {describe(found)}.")
+        await editor.council.keyring.remove(editor.account, found.id)
+    say(f"Removed {key_name(found)}.")
 
 
 @keys.command
-async def clear(*, yes: Yes = False) -> None:
+async def clear(*, yes: Yes = False, workspace: WorkspaceName = None) -> None:
     """Remove every saved key."""
-    async with operators_council() as council:
-        held = await council.keyring.keys(OPERATOR)
+    async with editing(workspace) as editor:
+        held = await editor.council.keyring.keys(editor.account)
         saved = count(sum(not key.from_environment for key in held), "saved key")
         if not yes:
             confirm(f"Remove {saved}?")
-        await council.keyring.clear(OPERATOR)
+        await editor.council.keyring.clear(editor.account)
     say(f"Removed {saved}.")
     if any(key.from_environment for key in held):
         remark("Keys from the environment or the env file stay until you unset them.")
@@ -140,17 +152,18 @@ def find_key(held: list[Key], name: str, provider: str | None = None) -> Key:
     return found[0]
 
 
+async def target_of(editor: "Editor", provider: str, model: str, key: str | None) -> Target:
+    """`key` is a label or an id."""
+    provider, held = provider_named(provider).id, await editor.council.keyring.keys(editor.account)
+    return Target(provider=provider, model=model, key_id=key and find_key(held, key, provider).id)
+
+
 def key_prompt(provider: Provider) -> str:
     return f"{provider.name} key" + ("" if provider.needs_key else ", or Enter for none")
 
 
-def describe(key: Key) -> str:
-    details = ", ".join(filter(None, (key.masked, key.label)))
-    return f"{PROVIDERS[key.provider].name} ({details})"
-
-
 def announce(saved: "Saved") -> None:
-    say(f"Saved {describe(saved.key)}: {_state(saved.key)}.", "green")
+    say(f"Saved {key_name(saved.key)}: {key_state(saved.key)}.", "green")
     if saved.warning:
         remark(saved.warning, "yellow")
 
@@ -163,10 +176,6 @@ def _check_is_saved(key: Key) -> None:
         )
 
 
-def _state(key: Key) -> str:
-    return f"{key.state}, free tier" if key.free_tier else key.state
-
-
 def _row(key: Key) -> tuple[str, ...]:
     address = "" if key.base_url == PROVIDERS[key.provider].base_url else key.base_url
-    return key.provider, key.masked, key.label, _state(key), address, key.id
+    return key.provider, key.masked, key.label, key_state(key), address, key.id

@@ -1,25 +1,27 @@
 """`council seats`."""
 
-from decimal import Decimal
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from cyclopts import App
 
-from adapters.terminal.output import print_json, print_table, remark, say
-from bot.commands.keys import describe, find_key
-from bot.commands.opening import AsJson, CouncilName, operators_council
+from adapters.terminal.output import print_table, remark, say
+from bot.commands.editing import editing
+from bot.commands.keys import target_of
+from bot.commands.opening import CouncilName
+from bot.commands.seat_plans import plan
+from bot.commands.workspaces import WorkspaceName
 from engine.errors import CouncilError
-from engine.people import OPERATOR
-from engine.providers.table import provider_named
-from engine.seats import Budget, Reasoning, Target
-from engine.wording import cost_range, money
+from engine.setup.facts import host_facts, key_name, model_facts, seat_settings, seat_state
 
 if TYPE_CHECKING:
+    from engine.catalog.catalog import Catalog
     from engine.funding.lineup import Lineup, SeatView
-    from engine.planner import Proposal, ProposedSeat
-    from engine.service import Council
+    from engine.setup.editor import Editor
 
 seats = App(name="seats", help="Choose the models that sit on the operator's council.")
+seats.command(plan)
+
+MOST_LISTED = 40
 
 
 @seats.command(name="set")
@@ -35,8 +37,10 @@ async def set_seat(
     supercharge: bool = False,
     fallback_provider: str | None = None,
     fallback_model: str | None = None,
+    fallback_key: str | None = None,
     host: str | None = None,
     council_name: CouncilName = "",
+    workspace: WorkspaceName = None,
 ) -> None:
     """Put a model in a seat.
 
@@ -51,20 +55,19 @@ async def set_seat(
         supercharge: Always make four attempts and merge them.
         fallback_provider: Where to turn on an outage, exhausted credit or a retired model.
         fallback_model: The model to use there.
-        host: The one OpenRouter host to use.
+        fallback_key: The label of the key to use there.
+        host: The one OpenRouter host to use, as `seats hosts` lists it.
     """
-    provider = provider_named(provider).id
-    fallback = None
-    if fallback_provider and fallback_model:
-        fallback = Target(provider=provider_named(fallback_provider).id, model=fallback_model)
-    elif fallback_provider or fallback_model:
-        raise CouncilError("A fallback needs both --fallback-provider and --fallback-model.")
-    async with operators_council() as council:
-        key_id = find_key(await council.keyring.keys(OPERATOR), key, provider).id if key else None
-        await council.seating.set(
-            OPERATOR,
+    async with editing(workspace, council_name, may_be_new=True) as editor:
+        fallback = None
+        if fallback_provider and fallback_model:
+            fallback = await target_of(editor, fallback_provider, fallback_model, fallback_key)
+        elif fallback_provider or fallback_model or fallback_key:
+            raise CouncilError("A fallback needs both --fallback-provider and --fallback-model.")
+        await editor.council.seating.set(
+            editor.account,
             seat.lower(),
-            Target(provider=provider, model=model, key_id=key_id),
+            await target_of(editor, provider, model, key),
             council=council_name,
             specialty=specialty,
             effort=effort.lower(),
@@ -72,20 +75,24 @@ async def set_seat(
             fallback=fallback,
             host=host,
         )
-        print_lineup(await council.lineup(OPERATOR, council_name))
+        await _print_seats(editor)
 
 
 @seats.command(name="list")
-async def list_seats(*, council_name: CouncilName = "") -> None:
+async def list_seats(*, council_name: CouncilName = "", workspace: WorkspaceName = None) -> None:
     """Show every seat as it would really run."""
-    async with operators_council() as council:
-        await _check_council(council, council_name)
-        print_lineup(await council.lineup(OPERATOR, council_name))
+    async with editing(workspace, council_name) as editor:
+        await _print_seats(editor)
 
 
 @seats.command
 async def clear(
-    seat: str | None = None, /, *, auto: bool = False, council_name: CouncilName = ""
+    seat: str | None = None,
+    /,
+    *,
+    auto: bool = False,
+    council_name: CouncilName = "",
+    workspace: WorkspaceName = None,
 ) -> None:
     """Clear one seat, or all of them.
 
@@ -93,133 +100,127 @@ async def clear(
         seat: Left out, every seat.
         auto: Clear only what `seats plan` applied, and leave manual seats alone.
     """
-    async with operators_council() as council:
-        await _check_council(council, council_name)
-        await council.seating.clear(
-            OPERATOR, seat and seat.lower(), council=council_name, source="auto" if auto else None
+    async with editing(workspace, council_name) as editor:
+        await editor.council.seating.clear(
+            editor.account,
+            seat and seat.lower(),
+            council=council_name,
+            source="auto" if auto else None,
         )
-        print_lineup(await council.lineup(OPERATOR, council_name))
+        await _print_seats(editor)
 
 
 @seats.command
-async def plan(
-    *,
-    budget: Budget | None = None,
-    reasoning: Reasoning | None = None,
-    max_cost: Decimal | None = None,
-    roll: int = 0,
-    apply: bool = False,
-    as_json: AsJson = False,
-    council_name: CouncilName = "",
+async def fill(
+    seat: str, /, *, council_name: CouncilName = "", workspace: WorkspaceName = None
 ) -> None:
-    """Propose a council from the models that your keys can fund. Manual seats are kept.
+    """Use one seat's provider and key for all seats, but for manual ones on other providers.
 
     Args:
-        budget: Left out, the one last applied, or `medium`.
-        reasoning: Left out, the one last applied, or `standard`.
-        max_cost: Dollars per run, for the custom budget.
-        roll: 1 gives the next-best plan, 2 the one after it, and so on.
-        apply: Seat the plan. Without this nothing changes.
+        seat: The seat whose key fills the rest.
     """
-    from engine.planner import propose
+    from engine.setup.smart import SmartSetup
 
-    if roll < 0 or (max_cost is not None and max_cost <= 0):
-        raise CouncilError("--roll and --max-cost take positive numbers.")
-    if max_cost and budget not in (None, "custom"):
-        raise CouncilError("--max-cost goes with --budget custom.")
-    given = {
-        "budget": "custom" if max_cost else budget,
-        "reasoning": reasoning,
-        "max_cost": max_cost,
-    }
-    moved = {dial: value for dial, value in given.items() if value}
-    async with operators_council() as council:
-        profile = await council.profiles.of(OPERATOR)
-        dials = profile.settings(council_name).dials.model_copy(update=moved)
-        bindings = profile.bindings_of(council_name).values()
-        pinned = {b.seat: b.target for b in bindings if b.source == "manual"}
-        keys = profile.keys
-        await council.catalog.warm(keys)
-        proposal = propose(council.catalog, keys, dials, pinned=pinned, roll=roll)
-        if apply:
-            await council.seating.apply(OPERATOR, proposal, dials, council=council_name)
-    if as_json:
-        facts = {"budget": dials.budget, "reasoning": dials.reasoning, "applied": apply}
-        print_json(_plan_json(proposal) | facts)
-        return
-    print_table(
-        ("Seat", "Provider", "Model", "Price in/out", "Why"), map(_plan_row, proposal.seats)
-    )
-    say(f"Cost per run: {cost_range(proposal.estimate)}. Prices are per million tokens.")
-    remark("Applied." if apply else "Nothing has changed. Add --apply to seat this plan.")
+    async with editing(workspace, council_name) as editor:
+        await SmartSetup(editor).fill_from(seat.lower())
+        await _print_seats(editor)
 
 
-async def _check_council(council: "Council", name: str) -> None:
-    if name and name not in (await council.profiles.of(OPERATOR)).councils:
-        raise CouncilError("No council has that name. `seats set` with --council makes one.")
+@seats.command
+async def replace(
+    seat: str, /, *, council_name: CouncilName = "", workspace: WorkspaceName = None
+) -> None:
+    """Replace a seat's retired model with the listed one that is most like it.
+
+    Args:
+        seat: The seat whose model was retired.
+    """
+    async with editing(workspace, council_name) as editor:
+        await editor.replace_retired(seat.lower())
+        await _print_seats(editor)
 
 
-def print_lineup(lineup: "Lineup") -> None:
+@seats.command
+async def built_ins(
+    state: Literal["on", "off"],
+    /,
+    *,
+    council_name: CouncilName = "",
+    workspace: WorkspaceName = None,
+) -> None:
+    """Turn the thinkers `gemini`, `deepseek` and `gptoss` on or off together.
+
+    Args:
+        state: Under a plan from `seats plan`, exactly its seats and the manual ones run either way.
+    """
+    async with editing(workspace, council_name) as editor:
+        await editor.switch(built_ins=state == "on")
+        await _print_seats(editor)
+
+
+@seats.command
+async def models(provider: str, search: str = "", /, *, workspace: WorkspaceName = None) -> None:
+    """Suggest a provider's models, or search its list. Prices are per million tokens, in and out.
+
+    Args:
+        provider: A provider that you hold a key for.
+        search: Words that the model's id or name holds.
+    """
+    from engine.setup.suggestions import suggested_models
+
+    async with editing(workspace) as editor:
+        catalog, key = editor.council.catalog, await editor.key_for(provider)
+        listing = await catalog.models(key)
+        found = (
+            catalog.search(key, search, MOST_LISTED)
+            if search
+            else suggested_models(catalog, key, MOST_LISTED)
+        )
+    if listing.error:
+        remark(listing.error, "yellow")
+    if not found:
+        raise CouncilError("No listed model matches. Try fewer words; `seats set` takes any id.")
+    print_table(("Model", "Facts"), ((m.id, ", ".join(model_facts(m))) for m in found))
+
+
+@seats.command
+async def hosts(model: str, /, *, workspace: WorkspaceName = None) -> None:
+    """List the hosts of an OpenRouter model, with the price and limits of each.
+
+    Args:
+        model: The model's id.
+    """
+    async with editing(workspace) as editor:
+        found = await editor.council.catalog.load_hosts(await editor.key_for("openrouter"), model)
+    if not found:
+        raise CouncilError("OpenRouter named no hosts. Check the id with `council seats models`.")
+    print_table(("Host", "Facts"), ((host.tag, ", ".join(host_facts(host))) for host in found))
+
+
+async def _print_seats(editor: "Editor") -> None:
+    lineup = await editor.lineup()
+    print_lineup(lineup, editor.council.catalog)
+    for seat in lineup.seats:
+        if model := editor.replacement(seat):
+            remark(f"`council seats replace {seat.name}` would seat {model.id}.")
+
+
+def print_lineup(lineup: "Lineup", catalog: "Catalog") -> None:
     headings = ("Seat", "Model", "Source", "Provider", "Settings")
-    print_table(headings, (_seat_row(lineup, seat) for seat in lineup.seats))
+    print_table(headings, (_seat_row(lineup, seat, catalog) for seat in lineup.seats))
     say(lineup.readiness + (" (default council)" if lineup.is_default else ""), "bold")
-    if keys := dict.fromkeys(describe(seat.key) for seat in lineup.seats if seat.key):
+    if keys := dict.fromkeys(key_name(seat.key) for seat in lineup.seats if seat.key):
         say(f"Paid with {', '.join(keys)}", "dim")
     for warning in lineup.warnings:
         say(warning, "yellow")
 
 
-def _seat_row(lineup: "Lineup", seat: "SeatView") -> tuple[str, ...]:
+def _seat_row(lineup: "Lineup", seat: "SeatView", catalog: "Catalog") -> tuple[str, ...]:
     if not (seat.planned and seat.key):
         model = seat.binding.target.model if seat.binding else ""
         return seat.name, model, f"unavailable: {seat.why_not}", "", ""
-    planned, own = seat.planned, seat.planned.own
-    settings = [
-        planned.specialty,
-        f"effort {own.effort}" if own.effort else "",
-        f"host {own.host}" if own.host else "",
-        "supercharged" if planned.supercharge else "",
-        *(f"{r.via} {r.model}" for r in planned.routes if r.via in ("boost", "fallback")),
-    ]
-    siblings = {s.key.id for s in lineup.seats if s.key and s.key.provider == own.provider}
-    provider = own.provider
-    if len(siblings) > 1:
+    planned, provider = seat.planned, seat.key.provider
+    if len({s.key.id for s in lineup.seats if s.key and s.key.provider == provider}) > 1:
         provider += f" ({seat.key.label or seat.key.masked})"
-    choice = lineup.next_choice(planned)
-    if choice is None:
-        settings.append("resting for now")
-    elif choice.route != own:
-        settings.append(f"served by {choice.route.model} for now")
-    return (
-        seat.name,
-        own.model,
-        planned.source,
-        provider,
-        "; ".join(filter(None, settings)),
-    )
-
-
-def _plan_row(seat: "ProposedSeat") -> tuple[str, ...]:
-    price = seat.info.price
-    cost = f"{money(price.input)}/{money(price.output)}" if price else "unknown"
-    return seat.seat, seat.target.provider, seat.target.model, cost, seat.reason
-
-
-def _plan_json(proposal: "Proposal") -> dict[str, object]:
-    estimate = proposal.estimate
-    return {
-        "seats": [
-            {
-                "seat": seat.seat,
-                "provider": seat.target.provider,
-                "model": seat.target.model,
-                "reason": seat.reason,
-                "vendor": seat.info.vendor,
-                "manual": seat.is_pinned,
-            }
-            for seat in proposal.seats
-        ],
-        "cost_usd": {"low": float(estimate.low), "high": float(estimate.high)}
-        if estimate.complete
-        else None,
-    }
+    settings = (planned.specialty, *seat_settings(seat), seat_state(lineup, seat, catalog))
+    return seat.name, planned.own.model, planned.source, provider, "; ".join(filter(None, settings))

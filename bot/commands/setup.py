@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from adapters.terminal.output import remark, say
 from adapters.terminal.prompts import agrees, is_interactive, read_line, read_secret
-from bot.commands.keys import announce, describe, key_prompt
+from bot.commands.keys import announce, key_prompt
 from bot.commands.opening import terminal_settings
 from bot.commands.seats import print_lineup
 from bot.commands.signing_in import sign_in_to
@@ -17,6 +17,7 @@ from engine.errors import CouncilError
 from engine.keys import Key
 from engine.people import OPERATOR
 from engine.providers.table import Provider, provider_named
+from engine.setup.facts import key_name
 
 if TYPE_CHECKING:
     from bot.settings import Settings
@@ -45,7 +46,7 @@ async def setup() -> None:
         await _set_up_models(council)
         lineup = await council.lineup(OPERATOR)
     if lineup.is_ready:
-        print_lineup(lineup)
+        print_lineup(lineup, council.catalog)
     say("\n2. Slack", "bold")
     if _wanted("Slack", is_set=settings.slack is not None):
         await _set_up_slack(settings)
@@ -70,7 +71,7 @@ def _wanted(platform: str, *, is_set: bool) -> bool:
 async def _set_up_models(council: "Council") -> None:
     held = await council.keyring.keys(OPERATOR)
     for key in held:
-        say(f"You have {describe(key)}.")
+        say(f"You have {key_name(key)}.")
     offered = council.keyring.providers
     local = [p for p in offered if p.is_local and all(key.provider != p.id for key in held)]
     found = await asyncio.gather(*(_serves_models(council, provider) for provider in local))

@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     from engine.service import Council
 
 
-async def sign_in_to(council: "Council", provider: Provider, new_account: bool = False) -> "Saved":
+async def sign_in_to(
+    council: "Council", provider: Provider, new_account: bool = False, account: str = OPERATOR
+) -> "Saved":
     from engine.keyring import Saved
 
     if not provider.sign_ins or provider not in council.keyring.providers:
@@ -26,6 +28,8 @@ async def sign_in_to(council: "Council", provider: Provider, new_account: bool =
     if CHATGPT in provider.sign_ins:
         from engine.providers.sign_in import chatgpt
 
+        if account != OPERATOR:
+            raise CouncilError("A ChatGPT plan pays only in the terminal. Give a workspace a key.")
         key = await chatgpt.sign_in(
             council.http, council.records, show_link, base_url=base_url, new_account=new_account
         )
@@ -37,7 +41,7 @@ async def sign_in_to(council: "Council", provider: Provider, new_account: bool =
     show_link(url)
     code = read_secret("The code that the page shows")
     secret = await openrouter.finish(council.http, base_url, code, verifier)
-    return await council.keyring.add(OPERATOR, provider.id, secret, method=provider.sign_ins[0].id)
+    return await council.keyring.add(account, provider.id, secret, method=provider.sign_ins[0].id)
 
 
 def show_link(url: str) -> None:

@@ -14,8 +14,19 @@ from engine.masking import mask
 from engine.people import OPERATOR, THE_OPERATOR, Person
 from engine.providers.table import provider_named
 from engine.seating import check_seat
-from engine.seats import JUDGE, MOST_ROUNDS, THINKERS, Binding, CouncilSettings, Options, Target
+from engine.seats import (
+    EVERY_THINKER,
+    JUDGE,
+    MOST_ROUNDS,
+    THINKERS,
+    Binding,
+    CouncilSettings,
+    Options,
+    Target,
+)
 from engine.service import Council
+
+SUPERCHARGEABLE = (JUDGE, EVERY_THINKER, *THINKERS)
 
 
 @dataclass(frozen=True)
@@ -86,7 +97,7 @@ class Editor:
         old = (await self.seat(seat)).binding
         if not old and "target" not in changes:
             raise CouncilError("That seat is empty. Choose its model first.")
-        fields = (dict(old) if old else {}) | {"source": "manual", "reason": ""} | changes
+        fields: dict[str, Any] = {**dict(old or {}), "source": "manual", "reason": "", **changes}
         target = fields.pop("target")
         if old and (old.target.provider, old.target.model) != (target.provider, target.model):
             fields["host"] = None
@@ -128,8 +139,8 @@ class Editor:
         """Save what a question gets unless it says otherwise. None restores Council's own."""
         if not 0 <= (options.get("rounds") or 0) <= MOST_ROUNDS:
             raise CouncilError(f"Rounds are a number from 0 to {MOST_ROUNDS}.")
-        if not set(options.get("supercharge") or ()) <= {*THINKERS, JUDGE}:
-            raise CouncilError(f"Supercharge takes these seats: {', '.join((*THINKERS, JUDGE))}.")
+        if not set(options.get("supercharge") or ()) <= set(SUPERCHARGEABLE):
+            raise CouncilError(f"Supercharge takes these seats: {', '.join(SUPERCHARGEABLE)}.")
 
         def edit(old: CouncilSettings) -> CouncilSettings:
             return old.model_copy(update={"options": Options(**dict(old.options) | options)})

@@ -1,16 +1,19 @@
 """Keys, models and seats as plain text that reads the same in chat and in the terminal."""
 
 import time
+from typing import TYPE_CHECKING
 
-from engine.catalog.catalog import Catalog
 from engine.catalog.models import Host, ModelInfo, Price
-from engine.funding.lineup import Lineup, SeatView
 from engine.keys import Key
 from engine.plan import Route
 from engine.providers.advice import brief
 from engine.providers.table import PROVIDERS
 from engine.seats import Boost, CouncilSettings
 from engine.wording import clock, count, money
+
+if TYPE_CHECKING:  # the command line imports this module before it knows what it needs
+    from engine.catalog.catalog import Catalog
+    from engine.funding.lineup import Lineup, SeatView
 
 FREE_DETOURS = {
     "other_free_models": "When a free model is busy, try other free ones",
@@ -49,7 +52,7 @@ def host_facts(host: Host) -> list[str]:
     return [price_of(host.price), *limits(host.context, host.max_output), *marks]
 
 
-def seat_settings(seat: SeatView) -> list[str]:
+def seat_settings(seat: "SeatView") -> list[str]:
     """What has been set besides the model and the specialty."""
     if not (seat.planned and seat.binding):
         return []
@@ -64,7 +67,7 @@ def seat_settings(seat: SeatView) -> list[str]:
     return [setting for setting in settings if isinstance(setting, str)]
 
 
-def seat_state(lineup: Lineup, seat: SeatView, catalog: Catalog) -> str:
+def seat_state(lineup: "Lineup", seat: "SeatView", catalog: "Catalog") -> str:
     """How a call to the seat would go just now; empty when it would simply go to its model."""
     if not (seat.planned and seat.key):
         return ""
@@ -106,7 +109,7 @@ def default_state(settings: CouncilSettings, name: str) -> str:
     return "on" if value else "off"
 
 
-def _trouble(lineup: Lineup, route: Route) -> str:
+def _trouble(lineup: "Lineup", route: Route) -> str:
     if cooldown := lineup.troubles.cooling(route, time.time()):
         return f"rate limited until {clock(cooldown.until)}"
     if strikes := lineup.troubles.resting(route, time.time()):

@@ -55,4 +55,6 @@ def _guide(context: Context) -> list[Block]:
 def _buttons(*, is_ready: bool) -> Buttons:
     ask = [Button("Ask", action("ask_form"), "primary")] if is_ready else []
     keys = Button("Keys", action("keys", MINE), "plain" if is_ready else "primary")
-    return Buttons([*ask, keys, Button("Seats", action("seats", MINE))])
+    return Buttons(
+        [*ask, keys, Button("Seats", action("seats", MINE)), Button("Privacy", action("privacy"))]
+    )

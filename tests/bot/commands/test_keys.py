@@ -78,3 +78,11 @@ async def test_a_chatgpt_plan_funds_the_terminal(terminal, monkeypatch):
         assert len(openai.bodies) >= 3
     finally:
         await openai.close()
+
+
+async def test_replacing_with_no_key_changes_only_what_was_named(terminal):
+    await terminal.ok("keys", "add", "gemini", "--free-tier", stdin="AIza" + "g" * 31 + "mine")
+    edit = ("keys", "add", "gemini", "--replace", "gemini")
+    relabelled = await terminal.ok(*edit, "--label", "study", stdin="")
+    assert "mine, study): working, free tier" in relabelled.out
+    assert "study): working." in (await terminal.ok(*edit, "--no-free-tier", stdin="")).out

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from adapters.chat.commands.setup.panel import OUT_OF_DATE, Panel, whole_number
+from adapters.chat.commands.setup.panel import OUT_OF_DATE, Panel, seats_field, whole_number
 from adapters.chat.context import Context
 from adapters.chat.handlers import Handlers
 from adapters.chat.inbound import Parameter
@@ -126,17 +126,16 @@ async def set_span(context: Context, scope: str) -> None:
     await _show(panel)
 
 
-def seats_field(label: str, selected: tuple[str, ...], hint: str) -> ChoiceField:
-    choices = [Choice(seat, seat) for seat in (JUDGE, *THINKERS)]
-    return ChoiceField("seats", label, choices=choices, selected=selected, many=True, hint=hint)
-
-
 @handlers.action("boost_form")
 async def open_form(context: Context, scope: str) -> None:
     panel = await Panel.of(context, scope)
     boost = await _active(panel)
     fields: list[ChoiceField | TextField] = [
-        seats_field("Seats", boost.seats if boost else (), "With none ticked, it covers them all."),
+        seats_field(
+            (JUDGE, *THINKERS),
+            boost.seats if boost else (),
+            "With none ticked, it covers them all.",
+        ),
         TextField("calls", "Number of calls", hint="Blank keeps the span as it is."),
     ]
     await context.open(Form("Boost", panel.scope.action("boost_set"), fields))

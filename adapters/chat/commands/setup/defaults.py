@@ -1,14 +1,14 @@
 """`/council defaults`: the options that a question gets unless it says otherwise."""
 
 from adapters.chat.commands.options import SWITCHES
-from adapters.chat.commands.setup.boost import seats_field
-from adapters.chat.commands.setup.panel import OUT_OF_DATE, Panel, is_on, whole_number
+from adapters.chat.commands.setup.panel import OUT_OF_DATE, Panel, is_on, seats_field, whole_number
 from adapters.chat.context import Context
 from adapters.chat.handlers import Handlers
 from adapters.chat.scope import MINE
 from adapters.chat.ui import Block, Buttons, Choice, Form, Select, Small, Text
 from engine.errors import CouncilError
 from engine.seats import MOST_ROUNDS
+from engine.setup.editor import SUPERCHARGEABLE
 from engine.setup.facts import FREE_DETOURS, default_state
 from engine.wording import count
 
@@ -79,7 +79,7 @@ async def set_rounds(context: Context, scope: str) -> None:
 async def open_supercharge_form(context: Context, scope: str) -> None:
     panel = await Panel.of(context, scope)
     ticked = (await panel.editor.settings()).options.supercharge or ()
-    field = seats_field("Seats", ticked, "Each makes five calls in place of one.")
+    field = seats_field(SUPERCHARGEABLE, ticked, "Each makes five calls in place of one.")
     await context.open(Form("Supercharge", panel.scope.action("default_seats"), [field]))
 
 

@@ -6,6 +6,7 @@ from adapters.chat.handlers import Handlers
 from adapters.chat.scope import MINE
 from adapters.chat.ui import Block, Button, Buttons, Choice, Select, Small, Text, action
 from engine.errors import CouncilError
+from engine.funding.lineup import SeatView
 from engine.keys import Key
 from engine.providers.table import PROVIDERS
 from engine.setup.facts import key_name, key_state
@@ -107,7 +108,14 @@ async def open_key(context: Context, scope: str) -> None:
 async def remove(context: Context, scope: str, key_id: str) -> None:
     panel = await Panel.of(context, scope)
     key = await context.council.keyring.remove(panel.scope.account, key_id, actor=context.person)
-    await show_keys(panel, f"Removed {key_name(key)}.")
+    lacking = [seat.name for seat in (await panel.editor.lineup()).seats if _needed(seat, key)]
+    loss = f" These seats now lack a key: {', '.join(lacking)}." if lacking else ""
+    await show_keys(panel, f"Removed {key_name(key)}.{loss}")
+
+
+def _needed(seat: SeatView, removed: Key) -> bool:
+    target = seat.binding.target if seat.binding and not seat.planned else None
+    return bool(target and target.provider == removed.provider)
 
 
 @handlers.action("keys_clear_ask")

@@ -1,13 +1,13 @@
 """What the set-up screens have in common."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from adapters.chat.context import Context, prose
 from adapters.chat.markdown import excerpt, literal
 from adapters.chat.scope import Scope, scope_of
-from adapters.chat.ui import Block, Button, Choice, Screen, Text, action
+from adapters.chat.ui import Block, Button, Choice, ChoiceField, Screen, Text, action
 from engine.errors import CouncilError
 from engine.keys import Key
 from engine.setup.editor import Editor
@@ -80,6 +80,11 @@ def key_choices(keys: list[Key]) -> list[Choice]:
     """One provider's keys, newest first, and the choice to follow whichever is newest."""
     named = [Choice(key.id, key_name(key), key_state(key)) for key in keys]
     return [Choice(NEWEST, "The newest key"), *named[1 - MOST_CHOICES :]]
+
+
+def seats_field(seats: Iterable[str], ticked: Sequence[str], hint: str) -> ChoiceField:
+    choices = [Choice(seat, seat) for seat in seats]
+    return ChoiceField("seats", "Seats", choices=choices, selected=ticked, many=True, hint=hint)
 
 
 def is_on(state: str) -> bool:

@@ -202,7 +202,7 @@ async def apply(context: Context, scope: str, shown: str) -> None:
     smart = SmartSetup(panel.editor)
     preview = await smart.preview(await smart.draft())
     if preview.fingerprint != shown:
-        note = "The plan has changed since that screen, so it was not applied. Here it is now."
+        note = "The plan has changed since that screen, so this click applied nothing."
         return await _show(panel, preview.draft, note)
     await smart.apply(preview)
     await show_seats(panel, "Applied.")

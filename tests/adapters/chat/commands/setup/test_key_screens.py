@@ -81,6 +81,16 @@ async def test_a_wrong_or_late_code_saves_nothing(bot, ana, monkeypatch):
     assert not (await ana.profile()).keys
 
 
+async def test_a_key_sent_as_a_message_or_an_argument_leads_to_the_form(bot, kim):
+    unprefixed = "Zq7" + "xW4k" * 7 + "p"
+    for key in (GEMINI_KEY, unprefixed):
+        assert "rotate" in await kim.step(kim.member.dm(f"my key: {key}"))
+        assert "rotate" in await kim.step(kim.member.dm(f"/council keys add mistral {key}"))
+        assert not any(key in message.text for message in kim.member.visible())
+    assert "Key" in (await kim.open("Add a key")).fields
+    assert not bot.provider.calls
+
+
 async def test_a_key_is_checked_before_it_is_saved(bot, ana):
     await ana.command("keys")
     assert "rejected" in await ana.fill(
@@ -113,6 +123,9 @@ async def test_editing_keeps_a_blank_key_and_replaces_a_new_one_in_place(bot, ki
     assert {(call.key, call.model) for call in await kim.ask()} == {
         (NEW_KEY, model) for model in ("ada", "bob", "cy", "judy")
     }
+    await kim.command("keys")
+    await kim.click("OpenRouter (sk-or…next, work)")
+    assert "lack a key: thinker1, thinker2, thinker3, judge" in await kim.click("Remove")
 
 
 async def test_the_most_keys_fit_one_screen_and_clearing_them_is_confirmed(bot, kim):

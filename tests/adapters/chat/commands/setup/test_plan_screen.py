@@ -115,6 +115,9 @@ async def test_the_advisors_call_costs_the_payer_but_is_no_question(bot, kim):
 
     await kim.click("Apply")
     assert (await kim.seated())["judge"] == "cedar/cyd"
+    await kim.click("Smart setup", "Cost per run")
+    assert "advisor proposed" not in await kim.click("Re-roll")
+    assert len(bot.provider.calls) == 2
 
 
 async def test_bad_advice_falls_back_to_councils_own_plan(bot, kim):
