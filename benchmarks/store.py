@@ -106,7 +106,7 @@ def _jobs(store):
         "cap check, recording the run": open_run,
         f"{TURNS}-turn thread": lambda: store.runs.history(LONG_THREAD, time.time(), TURNS),
         "one whole run": lambda: store.runs.load("run-00000000"),
-        "open runs": store.leases.open_runs,
+        "open runs": store.leases.unheld,
         "undelivered runs": lambda: store.runs.undelivered(["slack"]),
         "model silences": store.runs.recent_silences,
         "finding a run to erase": lambda: store.erasure.find(erasure.of_run("run-00000000")),

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
@@ -55,7 +56,9 @@ async def running(settings: Settings) -> AsyncIterator[App]:
             yield app
         stopping.set()
         grace = settings.council_grace_seconds
-        await asyncio.gather(council.drain(grace), replies.drain(grace))
+        deadline = time.monotonic() + grace
+        await council.drain(grace)
+        await replies.drain(max(deadline - time.monotonic(), 0))
 
 
 def _platforms(settings: Settings, council: Council) -> list[Platform]:

@@ -6,17 +6,23 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from adapters.chat.commands.retry_later import start_due_retries
+from engine.privacy.deletion import finish_deletions
+from engine.privacy.retention import delete_expired
 from engine.setup.signing_in import forget_expired
+from engine.workers.schedule import claim_turn
 
 if TYPE_CHECKING:
     from bot.app import App
 
 log = logging.getLogger(__name__)
+
+LOOK_EVERY = timedelta(minutes=5)
+"""How often a bot that shares its database asks whether a long-period job is due."""
 
 
 @dataclass(frozen=True)
@@ -26,12 +32,42 @@ class Job:
     work: Callable[["App"], Awaitable[object]]
     first_after: timedelta = timedelta(minutes=1)
     """Short, so that a bot which is restarted often still gets to its long-period jobs."""
+    once_per: Literal["installation", "platform", "process"] = "platform"
+    """Where several bots share a database. A job that delivers is for each platform's holder."""
 
 
 JOBS = (
-    Job("refresh model lists", timedelta(hours=6), lambda app: app.council.refresh_models()),
-    Job("forget old sign-ins", timedelta(hours=1), lambda app: forget_expired(app.council.records)),
-    Job("deliver waiting answers", timedelta(minutes=1), lambda app: app.replies.resume()),
+    Job(
+        "refresh model lists",
+        timedelta(hours=6),
+        lambda app: app.council.refresh_models(),
+        once_per="installation",
+    ),
+    Job(
+        "forget old sign-ins",
+        timedelta(hours=1),
+        lambda app: forget_expired(app.council.records),
+        once_per="installation",
+    ),
+    Job(
+        "deliver waiting answers",
+        timedelta(seconds=5),
+        lambda app: app.replies.resume(),
+        first_after=timedelta(seconds=1),
+        once_per="process",
+    ),
+    Job(
+        "delete what has expired",
+        timedelta(hours=1),
+        lambda app: delete_expired(app.council),
+        once_per="installation",
+    ),
+    Job(
+        "finish deletions",
+        timedelta(seconds=10),
+        lambda app: finish_deletions(app.council, app.replies.erase),
+        first_after=timedelta(0),
+    ),
     Job(
         "start planned retries",
         timedelta(seconds=15),
@@ -44,6 +80,7 @@ JOBS = (
 @asynccontextmanager
 async def scheduled(app: "App") -> AsyncIterator[None]:
     working: set[asyncio.Task[Any]] = set()
+    is_alone = app.council.store.database.is_sqlite
 
     async def do(job: Job) -> None:
         task = asyncio.current_task()
@@ -52,7 +89,8 @@ async def scheduled(app: "App") -> AsyncIterator[None]:
         task.add_done_callback(working.discard)
         with suppress(asyncio.CancelledError):  # APScheduler would log a shutdown as a fault
             try:
-                await job.work(app)
+                if is_alone or await _is_my_turn(app, job):
+                    await job.work(app)
             except Exception:
                 log.exception("the job '%s' failed, and will run again", job.name)
 
@@ -65,7 +103,7 @@ async def scheduled(app: "App") -> AsyncIterator[None]:
             "interval",
             [job],
             name=job.name,
-            seconds=job.every.total_seconds(),
+            seconds=(job.every if is_alone else min(job.every, LOOK_EVERY)).total_seconds(),
             next_run_time=datetime.now(UTC) + job.first_after,
         )
     scheduler.start()
@@ -75,3 +113,12 @@ async def scheduled(app: "App") -> AsyncIterator[None]:
         scheduler.shutdown(wait=False)  # cancels running jobs, on the loop's next turn
         await asyncio.sleep(0)
         await asyncio.gather(*working, return_exceptions=True)
+
+
+async def _is_my_turn(app: "App", job: Job) -> bool:
+    if job.once_per == "process":
+        return True
+    scopes = app.platforms if job.once_per == "platform" else [job.once_per]
+    records, every = app.council.records, job.every.total_seconds()
+    turns = [await claim_turn(records, f"{job.name}/{scope}", every) for scope in scopes]
+    return any(turns)

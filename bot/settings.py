@@ -132,6 +132,14 @@ class Settings(BaseSettings):
     council_max_queued: Annotated[int, Field(ge=0)] = _setting(
         "Runs that may wait. Further questions are refused.", EngineConfig.max_queued
     )
+    council_bot_works: bool = _setting(
+        "On PostgreSQL, the bot takes runs too. `false` leaves them all to `council worker`.",
+        EngineConfig.bot_works,
+    )
+    council_lease_seconds: Seconds = _setting(
+        "Silence after which a process's runs are taken over. The same for every process.",
+        EngineConfig.lease_seconds,
+    )
     council_straggler_seconds: Seconds = _setting(
         "Silence after which a cloud model is left behind, unless its history is slower.",
         Patience.straggler,
@@ -194,6 +202,8 @@ class Settings(BaseSettings):
             max_output_tokens=self.council_max_output_tokens,
             max_running=self.council_max_running,
             max_queued=self.council_max_queued,
+            lease_seconds=self.council_lease_seconds,
+            bot_works=self.council_bot_works,
             retention_days=self.council_retention_days,
             patience=Patience(
                 straggler=self.council_straggler_seconds,

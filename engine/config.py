@@ -45,5 +45,9 @@ class EngineConfig:
     """Room for a draft or an answer; reasoning gets more on top."""
     max_running: int = 250
     max_queued: int = 1000
+    lease_seconds: float = 20
+    """How long a process may be silent before its runs are taken over."""
+    bot_works: bool = True
+    """On PostgreSQL, whether the bot's own process takes runs as a worker does."""
     retention_days: int = 90
     patience: Patience = Patience()

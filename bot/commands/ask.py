@@ -53,13 +53,16 @@ async def ask(
         rounds: Critique rounds, 0 to 5.
         attach: An image, PDF, DOCX or text file. Repeat it for several.
         parent_id: The id of an earlier terminal run to follow up.
-        supercharge: A seat that makes four attempts and merges them. Repeat it for several.
+        supercharge: A seat that makes four attempts and merges them. Repeat it for several, or
+            write `thinkers` for them all.
         creative: Push the thinkers toward unusual ideas.
         web_search: Let thinkers on OpenRouter search the web.
         categorize: Pick angles that suit the question, and title and tag the run.
         memory: Recall earlier terminal answers that bear on the question.
         solution_path: Keep a running summary of a long conversation.
     """
+    from engine.teams.councils import council_named
+
     try:
         if rounds is not None and not 0 <= rounds <= MOST_ROUNDS:
             raise CouncilError(f"--rounds takes a number from 0 to {MOST_ROUNDS}.")
@@ -71,7 +74,7 @@ async def ask(
             place=THE_TERMINAL,
             trigger=f"{TERMINAL}:{new_id()}",
             parent_id=parent_id,
-            council=council_name or None,
+            council=council_named(council_name) if council_name else None,
             attachments=attachments,
             notes=notes,
             options=Options(
@@ -96,12 +99,15 @@ async def ask(
 async def put_question(question: Question, *, as_json: bool) -> int:
     """Run the question, show it, and return the exit code. Raises only before anything is spent."""
 
+    from engine.privacy.retention import delete_expired_in_terminal
+
     async def standing(_groups: bool) -> Standing:
         return OPERATOR_STANDING
 
     async with operators_council() as council:
         if question.parent_id is not None:
             await _check_parent(council, question.parent_id)
+        await council.recover(())
         with stop_requests() as requested:
             feed = await council.ask(question, standing)
             assert feed  # the trigger is new
@@ -114,6 +120,8 @@ async def put_question(question: Question, *, as_json: bool) -> int:
         with suppress(StoreUnavailable):  # the answer is out, and nothing redelivers to a terminal
             await council.runs.save_reply(run.id, {}, delivered=True)
         await council.drain(AFTERWORK_SECONDS)
+        with suppress(StoreUnavailable):
+            await delete_expired_in_terminal(council)
     if run.status == "stopped":
         return INTERRUPTED
     return 0 if run.answer and run.status in ("answered", "degraded") else FAILED

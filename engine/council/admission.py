@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from engine.conversation import exchange_of
 from engine.council.fitting import size_of
-from engine.council.history import prompt_for
+from engine.council.history import council_so_far, prompt_for
 from engine.council.prompts import Prompt
 from engine.council.runner import Runner
 from engine.council.session import Means, Session
@@ -21,6 +21,8 @@ from engine.plan import Plan, Question
 from engine.seats import FEWEST_THINKERS
 from engine.snapshot import Call, Snapshot
 from engine.store.ledger import Overdrawn
+from engine.teams.alerts import CapAlerts
+from engine.teams.workspaces import note_home
 from engine.values import new_id
 
 SHORTEST_QUESTION = 5
@@ -55,12 +57,14 @@ class Admission:
     async def prepare(self, question: Question, standing: AskStanding) -> Prepared:
         """The run that this question would start. Raises Refused."""
         check_length(question.text, is_follow_up=question.parent_id is not None)
-        payer = await find_payer(
-            self._profiles, question.asker, question.place, standing, question.council or ""
-        )
+        parent = await self._parent_of(question)
+        usual = await council_so_far(self._means.store.runs, question, parent)
+        named = question.council or usual or ""
+        payer = await find_payer(self._profiles, question.asker, question.place, standing, named)
+        if usual == "" or usual in payer.profile.councils:  # it may have been deleted since
+            question = question.model_copy(update={"council": usual})
         own_secrets = [secret for key in payer.keys if (secret := key.secret.get_secret_value())]
         question = _masked(question, (*self._means.secrets, *own_secrets))
-        parent = await self._parent_of(question)
         run_id, now = new_id(), time.time()
         conversation = parent.conversation if parent else run_id
         unended = [exchange_of(parent)] if parent and not parent.has_ended else []
@@ -93,8 +97,12 @@ class Admission:
                 return None
             raise
         caps, run = prepared.funded.caps, prepared.run
-        opened = await runs.open(run, self._means.owner, caps.allowances)
+        await note_home(self._means.store.records, caps.payer.workspace, caps.payer.at_home)
+        lease = self._means.config.lease_seconds
+        opened = await runs.open(run, self._means.owner, caps.allowances, lease)
         if isinstance(opened, Overdrawn):
+            alerts = CapAlerts(self._means.store, self._profiles)
+            await alerts.refused(caps, opened, run.plan.ceiling)
             raise caps.refusal(opened, run.plan.ceiling)
         if not opened:
             return None

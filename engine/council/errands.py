@@ -60,7 +60,8 @@ async def _open(
         relation="advice",
     )
     run = Snapshot(id=run_id, conversation=run_id, created_at=now, question=question, plan=plan)
-    opened = await means.store.runs.open(run, means.owner, caps.allowances)
+    lease = means.config.lease_seconds
+    opened = await means.store.runs.open(run, means.owner, caps.allowances, lease)
     if isinstance(opened, Overdrawn):
         raise caps.refusal(opened, plan.ceiling)
     return Session(means, Feed(run), payer.profile, prompt)

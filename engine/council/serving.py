@@ -98,6 +98,11 @@ class _Serving:
                 route, Failure(kind="context_overflow", context_limit=route.context)
             )
         async with session.means.gates.through(key.id):
+            await session.confirm_ownership()
+            # A call under way counts at its upper bound, and leaves room as it ends.
+            await session.feed.until(
+                lambda _: self._can_afford(route, fitted) or not session.watches
+            )
             if not self._can_afford(route, fitted):
                 session.note(f"A call for {job.seat.name} was left out to stay within the cap.")
                 self._routes.remove(route)

@@ -2,12 +2,15 @@
 
 import asyncio
 import logging
-from collections.abc import Coroutine
-from dataclasses import dataclass
+import time
+from collections.abc import Coroutine, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from engine.catalog.catalog import Catalog
 from engine.config import EngineConfig
+from engine.council.closeness import Indexes
 from engine.council.cutoff import Cutoff
 from engine.council.gates import Gates
 from engine.council.prompts import Prompt
@@ -25,6 +28,9 @@ log = logging.getLogger(__name__)
 
 Halt = Literal["stopped", "refused", "failed", "left", "lost"]
 """`left` is for the next start to finish, and `lost` has another owner now."""
+SHARE_DRAFTS_EVERY = 1
+SHARE_ANSWER_EVERY = 0.4
+CONFIRMATION_PATIENCE = 2
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,7 @@ class Means:
     silences: Silences
     gates: Gates
     secrets: tuple[str, ...]
+    indexes: Indexes = field(default_factory=Indexes, kw_only=True)
 
 
 class Session:
@@ -55,6 +62,9 @@ class Session:
         self.wants_answer = asyncio.Event()
         self.watches: dict[int, Watch] = {}
         """Of the open calls, by number."""
+        self.is_watched_elsewhere = False
+        """Another process delivers this run, and sees only what is stored."""
+        self._owned_at = time.time()
         self._unsaved: set[int] = set()
         self._is_dirty = False
         self._saving: asyncio.Task[None] | None = None
@@ -70,9 +80,7 @@ class Session:
         if not isinstance(event, CallWrote | AnswerGrew):
             if isinstance(event, CallChanged):
                 self._unsaved.add(event.call.number)
-            self._is_dirty = True
-            if not self._saving or self._saving.done():
-                self._saving = asyncio.create_task(self._save())
+            self._save_soon()
 
     def note(self, note: str = "", detour: str = "") -> None:
         self.publish(Noted(note, detour))
@@ -94,12 +102,49 @@ class Session:
         """Wait until everything so far is stored, however long the database is away."""
         await asyncio.gather(*self._chores, *filter(None, [self._saving]))
 
+    async def confirm_ownership(self) -> None:
+        """Call before spending. A process that was frozen may have been replaced meanwhile."""
+        if time.time() - self._owned_at > self.means.config.lease_seconds / 2:
+            await asyncio.wait([self._save_soon()], timeout=CONFIRMATION_PATIENCE)
+        if self.halted == "lost":
+            await asyncio.Future()  # until the halt cancels this
+
+    @contextmanager
+    def sharing_text(self) -> Iterator[None]:
+        """Store text while it is being written, if that is how its reader gets it."""
+        task = asyncio.create_task(self._share_text()) if self.is_watched_elsewhere else None
+        try:
+            yield
+        finally:
+            if task:
+                task.cancel()
+
+    async def _share_text(self) -> None:
+        shared: set[tuple[int, str, int]] = set()
+        while True:
+            pace = SHARE_ANSWER_EVERY if self.run.phase == "judging" else SHARE_DRAFTS_EVERY
+            await self.feed.changed(self.feed.version, pace)
+            written = {(c.number, c.state, len(c.text)) for c in self.run.calls if c.is_open}
+            if grown := {number for number, state, _ in written - shared if state != "waiting"}:
+                self._unsaved |= grown
+                self._save_soon()
+            shared = written
+
+    def _save_soon(self) -> asyncio.Task[None]:
+        self._is_dirty = True
+        if not self._saving or self._saving.done():
+            self._saving = asyncio.create_task(self._save())
+        return self._saving
+
     async def _save(self) -> None:
         while self._is_dirty and self.halted != "lost":
             numbers, self._unsaved, self._is_dirty = self._unsaved, set(), False
             calls = [self.run.calls[number] for number in numbers]
+            began = time.time()
             try:
-                if not await self.means.store.runs.save(self.run, self.means.owner, calls):
+                if await self.means.store.runs.save(self.run, self.means.owner, calls):
+                    self._owned_at = began
+                else:
                     self.halt("lost")
             except StoreUnavailable:
                 self._unsaved |= numbers

@@ -7,6 +7,7 @@ from engine.council import prompts
 from engine.council.job import Job
 from engine.council.serving import call_seat
 from engine.council.session import Session
+from engine.errors import StoreUnavailable
 from engine.funding.costs import SUPERCHARGE_ATTEMPTS
 from engine.seats import Boost
 from engine.snapshot import Call
@@ -68,7 +69,11 @@ async def _take_boost(session: Session) -> bool:
             return boost.model_copy(update={"taken_by": run_id})
         return _counted(boost, -1)
 
-    await session.means.store.records.change(session.payer.account, Boost, "", edit)
+    try:
+        await session.means.store.records.change(session.payer.account, Boost, "", edit)
+    except StoreUnavailable:
+        session.note(detour="no boost: it could not be counted")
+        return False
     return is_taken
 
 

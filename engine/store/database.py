@@ -41,7 +41,7 @@ SQLITE_PRAGMAS = (
 )
 POSTGRES_OPTIONS = {"application_name": "council", "connect_timeout": 5, "tcp_user_timeout": 15_000}
 # A process that freezes in a transaction must not keep its locks from the others.
-POSTGRES_SETTING = "SET idle_in_transaction_session_timeout = '15s'"
+POSTGRES_SETTING = "SET idle_in_transaction_session_timeout = '5s'"
 
 
 def insert_into(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
@@ -146,6 +146,12 @@ class Database:
         self._reads = _Lane(self.read)
         # Each kind of write takes row locks in one order; two kinds together could deadlock.
         self._writes = _Lane(self._write_now, mix_kinds=self.is_sqlite)
+
+    @property
+    def connect_options(self) -> dict[str, Any]:
+        """For a PostgreSQL connection outside the pool."""
+        address = self.engine.url.set(drivername="postgresql")
+        return {"conninfo": address.render_as_string(hide_password=False), **POSTGRES_OPTIONS}
 
     async def read(self, work: Callable[[Connection], T]) -> T:
         try:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, bindparam, insert, select, update
+from sqlalchemy import Connection, bindparam, insert, select, text, update
 
 from engine.snapshot import Snapshot
 from engine.store.database import AnyRow, insert_into
@@ -13,7 +13,9 @@ from engine.store.rows import Values
 from engine.store.schema import calls, runs, texts, to_micros
 from engine.store.tallies import Tally, calls_made
 
-_UPDATE_RUN = update(runs).where(runs.c.id == bindparam("run"))
+CHANNEL = "council_runs"
+_ANNOUNCE = text(f"SELECT pg_notify('{CHANNEL}', unnest(CAST(:ids AS text[])))")
+_UPDATE_RUN = update(runs).where(runs.c.id == bindparam("run")).values(revision=runs.c.revision + 1)
 _UPDATE_TEXT = update(texts).where(texts.c.run_id == bindparam("run"))
 
 
@@ -86,6 +88,8 @@ def write_entries(connection: Connection, entries: list[Entry]) -> list[bool]:
     if latest:
         connection.execute(_UPDATE_RUN, [{"run": e.run_id, **e.state} for e in latest.values()])
         connection.execute(_UPDATE_TEXT, [{"run": e.run_id, **e.text} for e in latest.values()])
+        if connection.dialect.name == "postgresql":
+            connection.execute(_ANNOUNCE, {"ids": list(latest)})
     if changed_calls:
         _upsert_calls(connection, list(changed_calls.values()))
     _settle(connection, [(e.final, open_rows[e.run_id]) for e in latest.values() if e.final])

@@ -47,6 +47,7 @@ def new_run_values(run: Snapshot) -> Values:
         "member": question.asker.member,
         "payer": run.plan.payer,
         "created_at": run.created_at,
+        "revision": 0,
         "crashes": 0,
         "stop_requested": False,
         "answer_now": False,

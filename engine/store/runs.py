@@ -1,6 +1,7 @@
 """Stored runs: recording them, and finding them again."""
 
 import asyncio
+import time
 from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal
 from typing import Any
@@ -13,7 +14,6 @@ from engine.people import Place
 from engine.snapshot import Call, Recalled, Snapshot
 from engine.store import journal, rows
 from engine.store.database import AnyRow, Database
-from engine.store.leases import lease_end
 from engine.store.ledger import Allowance, Overdrawn
 from engine.store.schema import calls, ledgers, runs, texts, to_dollars, to_micros
 from engine.store.vault import Vault
@@ -36,9 +36,12 @@ class Runs:
         lease_seconds: float | None = None,
     ) -> bool | Overdrawn:
         """Claim the run's trigger, reserve its ceiling and record it, all or nothing."""
+        until = None if lease_seconds is None else time.time() + lease_seconds
         values = rows.new_run_values(run) | {
             "owner": owner,
-            "lease_until": lease_end(lease_seconds),
+            "lease_until": until,
+            "front": owner,
+            "front_until": until,
             "ledgers": [allowance.ledger for allowance in allowances],
             "reserved": to_micros(run.plan.ceiling) if run.plan.ceiling else 0,
         }
@@ -86,7 +89,7 @@ class Runs:
                 return None
             made = connection.execute(call_query.order_by(calls.c.number))
             snapshot = rows.snapshot_from(self._vault, run, made)
-            snapshot.recalled = tuple(self._titled(connection, r.run_id) for r in snapshot.recalled)
+            snapshot.recalled = titled(connection, self._vault, snapshot.recalled)
             return snapshot
 
         return await self._database.read(work)
@@ -107,6 +110,13 @@ class Runs:
     async def latest_at(self, place: Place) -> str | None:
         query = select(runs.c.id).select_from(WITH_TEXT).where(runs.c.spot == place.spot)
         found = await self._database.rows(query.order_by(runs.c.created_at.desc()).limit(1))
+        return found[0].id if found else None
+
+    async def latest_of(self, member: str, conversation: str) -> str | None:
+        query = select(runs.c.id).select_from(WITH_TEXT).order_by(runs.c.created_at.desc())
+        # As an expression, or SQLite may walk all of a busy member's runs.
+        theirs = query.where(runs.c.conversation == conversation, runs.c.member + "" == member)
+        found = await self._database.rows(theirs.limit(1))
         return found[0].id if found else None
 
     async def open_at(self, place: Place) -> list[str]:
@@ -158,14 +168,21 @@ class Runs:
             values["message_id"] = message_id
         await self._database.write_together(_update_runs, values)
 
-    async def undelivered(self, platforms: Collection[str]) -> list[str]:
+    async def undelivered(self, platforms: Collection[str], front: str | None = None) -> list[str]:
+        """Oldest first; with `front`, only those that this process is to deliver."""
         query = select(runs.c.id).where(runs.c.delivered.is_(False), runs.c.platform.in_(platforms))
+        query = query.where(runs.c.front == front) if front else query
         return [row.id for row in await self._database.rows(query.order_by(runs.c.created_at))]
 
-    def _titled(self, connection: Connection, run_id: str) -> Recalled:
+
+def titled(
+    connection: Connection, vault: Vault, recalled: Iterable[Recalled]
+) -> tuple[Recalled, ...]:
+    def title_of(run_id: str) -> str:
         sealed = connection.scalar(select(texts.c.digest).where(texts.c.run_id == run_id))
-        title = self._vault.open(Digest, sealed, "digest", run_id).title if sealed else ERASED_TITLE
-        return Recalled(run_id=run_id, title=title)
+        return vault.open(Digest, sealed, "digest", run_id).title if sealed else ERASED_TITLE
+
+    return tuple(Recalled(run_id=other.run_id, title=title_of(other.run_id)) for other in recalled)
 
 
 def _update_runs(connection: Connection, updates: list[rows.Values]) -> list[None]:

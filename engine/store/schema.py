@@ -70,6 +70,9 @@ runs = Table(
     Column("status", Text),
     Column("owner", Text),
     Column("lease_until", Double),
+    Column("front", Text),  # the process that delivers it
+    Column("front_until", Double),
+    Column("revision", Integer, nullable=False),
     Column("crashes", Integer, nullable=False),
     Column("stop_requested", Boolean, nullable=False),
     Column("answer_now", Boolean, nullable=False),
@@ -89,6 +92,7 @@ runs = Table(
     Index("runs_by_original", "copied_from"),
     Index("runs_by_end", "ended_at"),
     Index("runs_by_delivery", "delivered"),
+    Index("runs_by_erasure", "erase_requested"),
 )
 
 # Apart from `runs`, so that counting never reads text and erasing is one delete. Smallest first.

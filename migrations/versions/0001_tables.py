@@ -58,6 +58,9 @@ def upgrade() -> None:
         sa.Column("status", sa.Text(), nullable=True),
         sa.Column("owner", sa.Text(), nullable=True),
         sa.Column("lease_until", sa.Double(), nullable=True),
+        sa.Column("front", sa.Text(), nullable=True),
+        sa.Column("front_until", sa.Double(), nullable=True),
+        sa.Column("revision", sa.Integer(), nullable=False),
         sa.Column("crashes", sa.Integer(), nullable=False),
         sa.Column("stop_requested", sa.Boolean(), nullable=False),
         sa.Column("answer_now", sa.Boolean(), nullable=False),
@@ -76,6 +79,7 @@ def upgrade() -> None:
     op.create_index("runs_by_conversation", "runs", ["conversation", "created_at"], unique=False)
     op.create_index("runs_by_delivery", "runs", ["delivered"], unique=False)
     op.create_index("runs_by_end", "runs", ["ended_at"], unique=False)
+    op.create_index("runs_by_erasure", "runs", ["erase_requested"], unique=False)
     op.create_index("runs_by_member", "runs", ["member", "created_at"], unique=False)
     op.create_index("runs_by_message", "runs", ["message_id"], unique=False)
     op.create_index("runs_by_original", "runs", ["copied_from"], unique=False)

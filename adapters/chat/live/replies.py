@@ -43,9 +43,10 @@ class Replies:
     def __init__(self, council: "Council", outlets: Mapping[str, Outlet]) -> None:
         self._council = council
         self._outlets = outlets
-        self._started_at = time.time()
+        self._adopted: set[str] = set()
         self._following: dict[str, tuple[Delivery, asyncio.Task[None]]] = {}
         self._posting: dict[tuple[Place, str], asyncio.Task[str]] = {}
+        self._erasing: dict[str, asyncio.Task[None]] = {}
         self._tasks: set[asyncio.Task[Any]] = set()
         self._in_use: WeakValueDictionary[str, Reply] = WeakValueDictionary()
         self._unsaved: set[Reply] = set()
@@ -62,13 +63,28 @@ class Replies:
         with suppress(StoreUnavailable):  # the next time will do
             # All are read before any begins, so that none takes another's message for its own.
             waiting = []
-            for run_id in await self._council.runs.undelivered(list(self._outlets)):
+            for run_id in await self._deliveries():
                 with _alone():
                     if run_id not in self._following and (reply := await self._reply(run_id)):
                         waiting.append(reply)
             for reply in waiting:
                 with _alone():
                     await self._resume(reply)
+
+    async def _deliveries(self) -> list[str]:
+        """Those that fall to this process. It drops any that another has taken over."""
+        following = {run_id: task for run_id, (_, task) in self._following.items()}
+        for run_id in following:
+            if (reply := self._in_use.get(run_id)) and not reply.is_saved:
+                reply.save()  # an outage may have kept its place from the store
+        mine = await self._council.deliveries(list(self._outlets))
+        self._adopted = {run_id for run_id, is_new in mine.items() if is_new} | (
+            self._adopted & mine.keys()
+        )
+        for run_id, task in following.items():
+            if run_id not in mine:
+                task.cancel()
+        return list(mine)
 
     async def drain(self, grace: float) -> None:
         if self._tasks:
@@ -105,6 +121,12 @@ class Replies:
 
     async def erase(self, run_id: str) -> None:
         """Delete the bot's messages of a run, as far as the platform allows."""
+        if not (task := self._erasing.get(run_id)):
+            task = self._erasing[run_id] = self._own(self._erase(run_id))
+            task.add_done_callback(lambda _: self._erasing.pop(run_id))
+        await asyncio.shield(task)
+
+    async def _erase(self, run_id: str) -> None:
         if following := self._following.get(run_id):
             delivery, task = following
             reply: Reply | None = self._in_use[run_id]
@@ -135,6 +157,9 @@ class Replies:
                 )
             except WriteFailed as error:
                 log.info("a message of an erased run could not be deleted: %s", error)
+        if place.thread and place.thread == state.question_id:
+            with suppress(WriteFailed):
+                await outlet.untitle_thread(place)
         await self._store(reply)
 
     async def tell(self, member: str, workspace: str | None, screen: Screen) -> None:
@@ -184,7 +209,7 @@ class Replies:
             self._begin(feed, reply)
 
     def _may_be_opening(self, run: Snapshot) -> bool:
-        return run.created_at > max(self._started_at, time.time() - OPENING_GRACE)
+        return run.id not in self._adopted and run.created_at > time.time() - OPENING_GRACE
 
     def _begin(self, feed: Feed, reply: Reply) -> Delivery:
         run = feed.snapshot

@@ -77,7 +77,7 @@ async def test_every_run_ends_once_on_its_payers_key_and_leaves_nothing_behind(e
         assert not any(call.is_open for call in run.calls)
         assert not any("error of its own" in note for note in run.notes)
         assert run.answer or run.status == "stopped" or not run.finished_drafts
-    assert not await council.store.leases.open_runs()
+    assert not await council.store.leases.count_open()
     for call in provider.calls:
         assert call.key == key_of(int(re.search(r"Q-(\d+)", call.prompt)[1]) % MEMBERS)
     await provider.until(lambda: not provider.open_calls)

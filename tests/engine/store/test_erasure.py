@@ -74,9 +74,9 @@ async def test_an_open_run_is_asked_to_stop_and_goes_at_the_next_sweep(store):
     await store.runs.open(run, OWNER)
 
     assert await store.erasure.erase(erasure.of_run(run.id)) == erasure.Selected([], [run.id])
-    assert (await store.leases.renew(OWNER, 60))[run.id].stop_requested
+    assert (await store.leases.held_by(OWNER))[run.id].stop_requested
     assert await store.runs.save(sample_run(id=run.id, status="stopped"), OWNER, [])
-    assert await store.erasure.erase(erasure.older_than(0)) == erasure.Selected([run.id], [])
+    assert await store.erasure.erase(erasure.requested()) == erasure.Selected([run.id], [])
 
 
 async def test_no_ciphertext_stays_in_the_file_or_its_log(sqlite_config, sqlite_store):

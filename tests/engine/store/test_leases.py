@@ -5,8 +5,8 @@ from tests.engine.store.stored import OWNER, finish
 from tests.samples import new_run
 
 
-async def opened(store, owner, seconds=None):
-    run = new_run()
+async def opened(store, owner, seconds=60, **fields):
+    run = new_run(**fields)
     await store.runs.open(run, owner, lease_seconds=seconds)
     return run
 
@@ -16,47 +16,59 @@ async def test_one_of_many_claims_wins(config, store):
     async with open_store(config) as second:
         claims = await asyncio.gather(
             *(
-                each.leases.claim(run.id, f"worker {number}", seconds=60)
+                each.leases.claim(run.id, f"worker {number}", 60)
                 for number, each in enumerate([store, second] * 3)
             )
         )
-    assert (claims.count(0), claims.count(None)) == (1, 5)
+    assert sum(claim is not None for claim in claims) == 1
 
 
 async def test_a_lapsed_owner_is_replaced_and_writes_nothing_more(store):
-    held, lapsed = await opened(store, "frozen", 60), await opened(store, "frozen", -1)
+    held, lapsed = await opened(store, "frozen"), await opened(store, "frozen", -1)
 
-    assert await store.leases.claim(held.id, OWNER, seconds=60) is None
-    assert await store.leases.claim(lapsed.id, OWNER, seconds=60) == 1
-    assert list(await store.leases.renew("frozen", 60)) == [held.id]
+    assert [row.id for row in await store.leases.unheld()] == [lapsed.id]
+    assert await store.leases.claim(held.id, OWNER, 60) is None
+    assert await store.leases.claim(lapsed.id, OWNER, 60)
+    assert list(await store.leases.held_by("frozen")) == [held.id]
     assert not await store.runs.save(lapsed, "frozen", [])
     await store.leases.release(lapsed.id, "frozen")
     assert await store.runs.save(lapsed, OWNER, [])
 
 
-async def test_only_an_unreleased_run_counts_as_crashed(store):
-    run, ended = await opened(store, "first"), await finish(store)
+async def test_only_a_started_and_unreleased_run_counts_as_crashed(store):
+    run, queued = await opened(store, "first", -1, phase="drafting"), await opened(store, "x", -1)
 
-    assert await store.leases.claim(run.id, "second", seconds=None) is None
-    assert await store.leases.claim(run.id, "second", seconds=None, force=True) == 1
+    assert (await store.leases.claim(queued.id, "second", 60)).crashes == 0
+    assert (await store.leases.claim(run.id, "second", 60)).crashes == 1
     await store.leases.release(run.id, "second")
-    assert await store.leases.claim(run.id, "third", seconds=None) == 1
-    assert await store.leases.claim(run.id, "last", seconds=None, force=True, crashed=False) == 1
-    assert await store.leases.claim(ended.id, "third", seconds=None, force=True) is None
+    assert (await store.leases.claim(run.id, "third", 60)).crashes == 1
+    assert (await store.leases.claim(run.id, "last", 60, force=True)).crashes == 1
+    assert await store.leases.claim((await finish(store)).id, "third", 60, force=True) is None
 
 
-async def test_renewing_keeps_a_run_and_brings_its_requests(store):
+async def test_renewing_keeps_a_run_and_its_owner_sees_its_requests(store):
     stopped, hurried = await opened(store, OWNER, -1), await opened(store, OWNER, -1)
     ended = await finish(store)
     assert await store.leases.request_stop(stopped.id)
     assert await store.leases.request_answer(hurried.id)
     assert not await store.leases.request_stop(ended.id)
 
-    requests = await store.leases.renew(OWNER, 60)
+    await store.leases.renew(OWNER, 60)
+    requests = {i: row[1:] for i, row in (await store.leases.held_by(OWNER)).items()}
     assert requests == {stopped.id: (True, False), hurried.id: (False, True)}
-    assert await store.leases.claim(stopped.id, "another", seconds=60) is None
-    assert [row.id for row in await store.leases.open_runs()] == [stopped.id, hurried.id]
-    assert await store.leases.open_runs(["discord"]) == []
+    assert await store.leases.claim(stopped.id, "another", 60) is None
+    assert await store.leases.count_open() == 2
+
+
+async def test_a_delivery_is_adopted_only_once_its_front_is_gone(store):
+    live, dead = await opened(store, "live", -1), await opened(store, "dead", -1)
+    await store.leases.renew("live", 60)
+
+    assert await store.leases.adopt("new", ["discord"], 60) == []
+    assert await store.leases.adopt("new", ["slack"], 60) == [dead.id]
+    assert await store.runs.undelivered(["slack"], "live") == [live.id]
+    await store.leases.give_up_deliveries("live")
+    assert await store.leases.adopt("new", ["slack"], 60) == [live.id]
 
 
 async def test_a_release_never_overtakes_a_queued_save(store):

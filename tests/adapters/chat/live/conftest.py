@@ -103,6 +103,7 @@ class Stage:
         else:
             self._platform = DiscordPlatform(self._settings.discord)
         self.outlet = self._platform.outlet
+        self._from_earlier = set(self.feeds)
         self.replies = Replies(self, {self.chat.name: self.outlet})
         await self._platform.start(self)
         await self.chat.connected()
@@ -130,6 +131,10 @@ class Stage:
         self._asked.put_nowait(run)
 
     typed_command = message = command
+
+    async def deliveries(self, platforms):
+        undelivered = await self.runs.undelivered(platforms)
+        return {run_id: run_id in self._from_earlier for run_id in undelivered}
 
     async def feed(self, run_id):
         return self.feeds.get(run_id)

@@ -1,0 +1,1 @@
+"""Runs that outlive a process, or are carried by another one."""
