@@ -67,6 +67,14 @@ class Remembered:
 
 
 @dataclass(frozen=True, slots=True)
+class Answered:
+    """The answer is whole, and nothing that happens to the run now changes how it went."""
+
+    status: Status
+    verdict: Verdict | None
+
+
+@dataclass(frozen=True, slots=True)
 class Ended:
     status: Status
     verdict: Verdict | None = None
@@ -83,6 +91,7 @@ Event = (
     | Waiting
     | Titled
     | Remembered
+    | Answered
     | Ended
 )
 
@@ -120,9 +129,11 @@ def fold(run: Snapshot, event: Event) -> bool:
             run.title, run.tags = event.title, event.tags
         case Remembered():
             run.recalled = event.recalled
+        case Answered():
+            run.outcome, run.verdict = event.status, event.verdict
         case Ended():
-            run.phase, run.status, run.ended_at = "ended", event.status, time.time()
-            run.verdict, run.retry_at = event.verdict, event.retry_at
+            run.phase, run.status, run.ended_at = "ended", run.outcome or event.status, time.time()
+            run.verdict, run.retry_at = run.verdict or event.verdict, event.retry_at
             run.waiting, run.waiting_until = "", None
         case _:
             assert_never(event)

@@ -14,6 +14,8 @@ THINKERS = (*BUILT_IN, *OPEN_THINKERS)
 JUDGE, CATEGORIZER, HELPER, ASSISTANT = "judge", "categorizer", "helper", "assistant"
 STAFF = (JUDGE, CATEGORIZER, HELPER, ASSISTANT)
 SEATS = (*THINKERS, *STAFF)
+EVERY_THINKER = "thinkers"
+"""Stands for them all, among the seats to supercharge."""
 FEWEST_THINKERS = 2
 MOST_ROUNDS = 5
 
@@ -73,6 +75,10 @@ class Options(Frozen):
     solution_path: bool | None = None
     supercharge: tuple[str, ...] | None = None
     """Seats to supercharge, besides those that always are."""
+
+    def supercharges(self, seat: str) -> bool:
+        named = self.supercharge or ()
+        return seat in named or (seat in THINKERS and EVERY_THINKER in named)
 
     def over(self, defaults: "Options") -> "Options":
         return defaults.model_copy(update=self.model_dump(exclude_none=True))

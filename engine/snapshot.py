@@ -38,6 +38,8 @@ class Call(BaseModel):
     critique: str = ""
     """In a critique round: what it said of the others. `text` is then its revised draft."""
     changed_position: bool | None = None
+    proposal: str = ""
+    """A change to the solution path that came with a draft, and is no part of `text`."""
     sources: tuple[Source, ...] = ()
     cut_off: bool = False
     failure: Failure | None = None
@@ -94,6 +96,8 @@ class Progress(BaseModel):
 
     phase: Phase = "queued"
     status: Status | None = None
+    outcome: Status | None = None
+    """The status to come, once the answer is whole and only the solution path is left to do."""
     round: int = 0
     answer: str = ""
     answer_attempt: int = 0
@@ -176,6 +180,11 @@ class Snapshot(Progress):
     @property
     def can_answer_now(self) -> bool:
         return self.phase in ("drafting", "critiquing") and bool(self.finished_drafts)
+
+    @property
+    def path_has_failed(self) -> bool:
+        updates = [call for call in self.calls if (call.purpose, call.round) == ("path", 0)]
+        return bool(updates) and updates[-1].state in ("failed", "dropped")
 
     @property
     def sources(self) -> list[Source]:

@@ -99,6 +99,8 @@ def call_label(call: Call) -> str:
     label = f"{call.seat} {PURPOSES.get(call.purpose, call.purpose)}"
     if call.purpose == "critique":
         label += f", round {call.round}"
+    elif call.purpose == "path" and call.round:
+        label += f", review {call.round}"
     if call.attempt:
         label += f", attempt {call.attempt}"
     return label if call.via == "own" else f"{label} ({call.via})"

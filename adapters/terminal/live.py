@@ -35,13 +35,14 @@ async def follow(feed: Feed) -> None:
     if sys.stdout.isatty():
         await _watch(feed)
     else:
-        # A pipe cannot take text back, and a stand-in judge may start over: so wait for the end.
-        run = await feed.ended()
+        # A pipe cannot take text back, and a stand-in judge may start over: so wait for all of it.
+        run = await feed.until(lambda run: run.has_ended or bool(run.outcome))
         if run.warning:
             remark(run.warning, "yellow")
         if run.answer:
             print_prose(run.answer)
-    run = feed.snapshot
+            sys.stdout.flush()
+    run = await feed.ended()
     for line, style in closing_lines(run):
         remark(line, style)
     if not run.answer and any(draft.text for draft in run.drafts):

@@ -2,8 +2,10 @@
 
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, BinaryIO, Literal
 
 from cyclopts import Parameter
 
@@ -14,6 +16,7 @@ from engine.errors import CouncilError
 
 if TYPE_CHECKING:
     from engine.snapshot import Snapshot
+    from engine.store.opening import Store
 
 Format = Literal["md", "json", "html"]
 FORMAT_OF_SUFFIX: dict[str, Format] = {".json": "json", ".html": "html", ".htm": "html"}
@@ -59,22 +62,34 @@ async def export(
             inert(content.decode()).encode() if sys.stdout.isatty() else content
         )
         return
-    try:
-        _write_new(output, content)
-    except OSError as error:
-        raise CouncilError(f"Cannot write {output}: {error.strerror}. Name a new file.") from None
+    with new_private_file(output) as file:
+        file.write(content)
     remark(f"Wrote {output}.")
 
 
-def _write_new(path: Path, content: bytes) -> None:
-    with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-        file.write(content)
+@contextmanager
+def new_private_file(path: Path) -> Iterator[BinaryIO]:
+    """It is removed again unless it was written whole."""
+    try:
+        with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            try:
+                yield file
+                file.flush()
+            except BaseException:
+                path.unlink()
+                raise
+    except OSError as error:
+        raise CouncilError(f"Cannot write {path}: {error.strerror}. Name a new file.") from None
 
 
 async def _load(run_id: str) -> "Snapshot":
     async with operators_store() as store:
-        if run := await store.runs.load(run_id):
-            return run
-        if await store.runs.row(run_id):
-            raise CouncilError("That run's text has been deleted. Only its cost is kept.")
+        return await load_run(store, run_id)
+
+
+async def load_run(store: "Store", run_id: str) -> "Snapshot":
+    if run := await store.runs.load(run_id):
+        return run
+    if await store.runs.row(run_id):
+        raise CouncilError("That run's text has been deleted. Only its cost is kept.")
     raise CouncilError("There is no run with that id. A run's id is at the end of its receipt.")

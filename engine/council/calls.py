@@ -10,6 +10,7 @@ from engine.council.cutoff import Cutoff
 from engine.council.fitting import Fitted
 from engine.council.job import Job
 from engine.council.messages import messages_of
+from engine.council.proposals import ProposalFilter
 from engine.council.session import Session
 from engine.council.silence import Watch
 from engine.events import CallChanged, CallWrote
@@ -82,6 +83,7 @@ class ModelCall:
             filter(None, (key.secret.get_secret_value(), *session.means.secrets))
         )
         self._listener = job.listen(route) if job.listen else None
+        self._proposals = ProposalFilter() if job.may_propose else None
         self._cutoff = Cutoff()
         self._watch = Watch(
             self._overdue_after, self._when_overdue, session.means.config.patience.straggler
@@ -123,6 +125,8 @@ class ModelCall:
             self._session.feed.publish(CallWrote(self._call.number, ""))
 
     def _write(self, text: str) -> None:
+        if self._proposals:
+            text = self._proposals.feed(text)
         self._session.feed.publish(CallWrote(self._call.number, text))
         if self._listener:
             self._listener(text)
@@ -141,6 +145,9 @@ class ModelCall:
     def _close(self) -> None:
         if rest := self._masker.rest():
             self._write(rest)
+        if self._proposals:
+            self._call.text += self._proposals.rest()
+            self._call.proposal = self._proposals.proposal
         self._call.longest_silence = self._watch.close()
         self._call.ended_at = time.time()
         del self._session.watches[self._call.number]

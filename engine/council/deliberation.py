@@ -1,25 +1,32 @@
 """One question's trip through the council."""
 
 import time
+from dataclasses import replace
 
-from engine.council import thinking
+from engine.council import path_keeping, thinking
 from engine.council.calls import price_the_rest
+from engine.council.categorizing import categorize
 from engine.council.judging import judge
+from engine.council.memory import recalling
+from engine.council.prompts import Exhibit, Prompt
 from engine.council.session import Session
-from engine.events import Ended
+from engine.events import Answered, Ended, PhaseBegan
 from engine.funding.routing import choose_route
 from engine.providers.advice import brief, explain
 from engine.seats import FEWEST_THINKERS
-from engine.snapshot import Call
+from engine.snapshot import Call, Status
 from engine.wording import clock
 
 
 async def deliberate(session: Session) -> Ended:
     run = session.run
-    if run.phase != "judging":  # a run that is taken up again skips what it has left behind
-        await thinking.draft(session, run.plan.thinkers)
-        if run.finished_drafts:
-            await thinking.critique(session, run.plan.thinkers)
+    if run.outcome:  # a run that is taken up again skips what it has left behind
+        return Ended(run.outcome)
+    if keeps_path := path_keeping.keeps_path(session):
+        session.asked = _with(session.asked, await path_keeping.path_exhibits(session))
+    async with recalling(session) as recalled:
+        if run.phase != "judging":
+            await _think(session)
     drafts = run.finished_drafts
     for seat in run.plan.thinkers:
         _account_for(session, seat.name, run.draft_of(seat.name), has_others=bool(drafts))
@@ -27,10 +34,28 @@ async def deliberate(session: Session) -> Ended:
         if retry_at := _next_chance(session):
             session.note(f"The rate limits reset at {clock(retry_at)}.")
         return Ended("failed", retry_at=retry_at)
-    is_judged, verdict = await judge(session, drafts, session.asked)
+    is_judged, verdict = await judge(session, drafts, _with(session.asked, recalled))
+    status: Status = (
+        "answered" if is_judged and len(drafts) == len(run.plan.thinkers) else "degraded"
+    )
+    if keeps_path:
+        session.publish(Answered(status, verdict))
+        await path_keeping.after_answer(session)
     await price_the_rest(session)
-    is_whole = is_judged and len(drafts) == len(run.plan.thinkers)
-    return Ended("answered" if is_whole else "degraded", verdict)
+    return Ended(status, verdict)
+
+
+async def _think(session: Session) -> None:
+    session.publish(PhaseBegan("drafting"))
+    thinkers = await categorize(session)
+    await thinking.draft(session, thinkers)
+    if session.run.finished_drafts:
+        await thinking.critique(session, thinkers)
+
+
+def _with(asked: Prompt, exhibits: list[Exhibit]) -> Prompt:
+    """The new exhibits go first, since that is the order in which they are cut to fit."""
+    return replace(asked, background=[*exhibits, *asked.background])
 
 
 def _account_for(session: Session, seat: str, draft: Call | None, *, has_others: bool) -> None:

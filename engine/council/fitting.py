@@ -58,6 +58,11 @@ def fit(prompt: Prompt, route: Route) -> Fitted | None:
     return Fitted(prompt, size, min(route.max_tokens, route.context - size), cuts)
 
 
+def within(texts: Sequence[str], tokens: int) -> list[str]:
+    """The texts, with the longest cut short so that together they are about this size."""
+    return _shortened(texts, sum(map(tokens_in, texts)) - tokens)
+
+
 def _file_size(file: Attachment) -> int:
     return IMAGE_TOKENS if file.image else tokens_in(file.text)
 

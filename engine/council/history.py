@@ -3,6 +3,7 @@
 from engine.conversation import Exchange
 from engine.council.prompts import Prompt
 from engine.plan import Question
+from engine.snapshot import Snapshot
 from engine.store.runs import Runs
 
 MOST_TURNS = 50
@@ -26,6 +27,16 @@ async def prompt_for(
         history=turns, thread=thread, files=question.attachments, question=question.text
     )
     return prompt, note
+
+
+async def council_so_far(runs: Runs, question: Question, parent: Snapshot | None) -> str | None:
+    """The council that this asker last named in the conversation, for a follow-up naming none."""
+    if not parent or question.council is not None or question.relation != "follow up":
+        return None
+    if parent.question.asker.member != question.asker.member:
+        theirs = await runs.latest_of(question.asker.member, parent.conversation)
+        parent = await runs.load(theirs) if theirs else None
+    return parent.question.council if parent else None
 
 
 def _is_repeat(first: Exchange, second: Exchange) -> bool:

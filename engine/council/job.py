@@ -41,6 +41,8 @@ class Job:
     stakes: Stakes
     round: int = 0
     attempt: int | None = None
+    may_propose: bool = False
+    """The reply may hold a change to the solution path, which is kept out of its text."""
     listen: Callable[[Route], Callable[[str], None]] | None = None
     """Called as each call starts. What it returns gets that call's text."""
     finish: Callable[[Call], None] | None = None

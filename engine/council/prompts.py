@@ -121,6 +121,7 @@ def for_answer(
         specialty and SPECIALTY.format(specialty=specialty),
         creative and JUDGE_CREATIVE,
         sources and JUDGE_SOURCES,
+        any(exhibit.kind == "earlier-answer" for exhibit in asked.background) and RECALLED,
         STYLE,
         QUOTED_DATA,
     )
@@ -181,3 +182,74 @@ SOLO = "Answer the question, with the reasoning that supports your answer."
 
 def for_solo(question: str) -> Prompt:
     return Prompt(system=_join(SOLO, STYLE), question=question)
+
+
+PROPOSAL_TAG = "council-proposal"
+PROPOSE = (
+    "This conversation has a running summary of its goal, decisions and open questions. Only if "
+    "it should change, end your draft with one sentence that the asker will not see: "
+    f"<{PROPOSAL_TAG}>the change</{PROPOSAL_TAG}>"
+)
+RECALLED = (
+    "Earlier answers from this channel are quoted too. Use them only where they bear on the "
+    "question, and say so if you depart from one."
+)
+CATEGORIZER = (
+    "You prepare a question for a panel of advisers. Do not answer it. Reply with JSON alone, in "
+    'the language of the question: {{"title": "up to eight words", '
+    '"tags": ["up to five keywords"], '
+    '"angles": [{angles} different perspectives that suit the question, a few words each]}}'
+)
+ASSISTANT = (
+    "You decide which earlier answers would help someone who must answer a new question. Do not "
+    "answer it. Choose up to {most}, and only those that bear directly on it: none is a fine "
+    'result. Reply with JSON alone: {{"relevant": [their numbers]}}'
+)
+HELPER = (
+    "You keep a short running summary of a conversation, in its language. Keep what still holds, "
+    "drop what was overturned or settled, and invent nothing. Use at most eight decisions and "
+    "eight open questions, of one short sentence each."
+)
+_PATH_FIELDS = '"goal": "one sentence", "decisions": ["..."], "open_questions": ["..."]'
+UPDATE_PATH = f"Bring the summary up to date. Reply with JSON alone: {{{_PATH_FIELDS}}}"
+REVIEW = (
+    "An adviser proposes the change above. Accept it only if the turn bears it out and the summary "
+    'lacks it. Reply with JSON alone: {"accept": false}, or the whole changed summary as '
+    f'{{"accept": true, {_PATH_FIELDS}}}'
+)
+
+
+def turn_text(question: str, answer: str) -> str:
+    return f"Question: {question}\nAnswer: {answer}"
+
+
+def with_proposal(draft: Prompt) -> Prompt:
+    return replace(draft, system=_join(draft.system, PROPOSE))
+
+
+def for_angles(question: str, earlier: Sequence[str], angles: int, taken: Sequence[str]) -> Prompt:
+    background = [Exhibit("earlier-question", text) for text in earlier]
+    background += [Exhibit("angle-already-taken", text) for text in taken]
+    return _side_job(CATEGORIZER.format(angles=angles), background, question)
+
+
+def for_memory(question: str, earlier: Sequence[str], most: int) -> Prompt:
+    numbered = [Exhibit("earlier-answer", text, str(n)) for n, text in enumerate(earlier, 1)]
+    return _side_job(ASSISTANT.format(most=most), numbered, question)
+
+
+def for_path(path: str, turns: Sequence[str]) -> Prompt:
+    summary = Exhibit("solution-path", path or "(Empty so far.)")
+    quoted = [summary, *(Exhibit("turn", turn) for turn in turns)]
+    return Prompt(system=_join(HELPER, QUOTED_DATA), question="", drafts=quoted, task=UPDATE_PATH)
+
+
+def for_review(path: str, turns: Sequence[str], proposal: str) -> Prompt:
+    update = for_path(path, turns)
+    return replace(update, drafts=[*update.drafts, Exhibit("change", proposal)], task=REVIEW)
+
+
+def _side_job(job: str, background: Sequence[Exhibit], question: str) -> Prompt:
+    """The question is quoted and the job comes last, or small models answer the question."""
+    quoted = [*background, Exhibit("question", question)]
+    return Prompt(system=QUOTED_DATA, question="", drafts=quoted, task=job)

@@ -10,11 +10,13 @@ from functools import partial
 
 from engine.council import prompts
 from engine.council.job import Job, Stakes
+from engine.council.path_keeping import keeps_path
 from engine.council.session import Session
 from engine.council.turns import take_turn
 from engine.events import PhaseBegan
 from engine.funding.routing import choose_route
 from engine.plan import PlannedSeat, Route
+from engine.providers.exchange import Failure
 from engine.seats import FEWEST_THINKERS
 from engine.snapshot import Call
 
@@ -57,7 +59,6 @@ def shuffled(drafts: Sequence[Call], *seed: object) -> list[Call]:
 
 
 async def draft(session: Session, seats: Sequence[PlannedSeat]) -> None:
-    session.publish(PhaseBegan("drafting"))
     await _round(session, _Quorum(session, seats), seats, partial(_draft_job, session))
 
 
@@ -114,6 +115,19 @@ async def _round(
 
 
 def _draft_job(session: Session, seat: PlannedSeat, stakes: Stakes) -> Job:
+    job = _thinker_job(session, seat, stakes)
+    if not keeps_path(session):
+        return job
+    prompt = prompts.with_proposal(job.prompt)
+    return replace(job, prompt=prompt, may_propose=True, finish=_check_draft)
+
+
+def _check_draft(call: Call) -> None:
+    if not call.failure and not call.text.strip():  # it was all proposal
+        call.failure = Failure(kind="empty")
+
+
+def _thinker_job(session: Session, seat: PlannedSeat, stakes: Stakes) -> Job:
     prompt = prompts.for_draft(
         session.asked, seat.specialty, bool(session.run.plan.options.creative)
     )
@@ -123,7 +137,7 @@ def _draft_job(session: Session, seat: PlannedSeat, stakes: Stakes) -> Job:
 def _critique_job(
     session: Session, number: int, drafts: dict[str, Call], seat: PlannedSeat, stakes: Stakes
 ) -> Job:
-    job, own = _draft_job(session, seat, stakes), drafts[seat.name]
+    job, own = _thinker_job(session, seat, stakes), drafts[seat.name]
     others = [call for call in drafts.values() if call is not own]
     texts = [call.text for call in shuffled(others, session.run.id, seat.name, number)]
     return replace(

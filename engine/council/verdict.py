@@ -7,14 +7,19 @@ from typing import Any
 from pydantic_core import from_json
 
 from engine.council.prompts import VERDICT_TAG
+from engine.council.untidy import as_line, as_list
 from engine.snapshot import Call, Claim, Evidence, Verdict
 
 OPENING, CLOSING = f"<{VERDICT_TAG}>", f"</{VERDICT_TAG}>"
 MOST_CLAIMS = 8
 LONGEST_LINE = 300
-_MAYBE_OPENING = re.compile(r"\s*(?:`{1,3}\w{0,4}\s*)?(?:<[a-z-]{0,16})?\Z")
+_MAYBE_OPENING = re.compile(r"\s*(?:`{1,3}\w{0,4}\s*)?(?:</?[a-z-]{0,8})?\Z")
 _LONGEST_OPENING = 48
 _TRAILER = re.compile(rf"{OPENING}\s*(?:```\w*\s*)?(?=\{{|{CLOSING}|\Z)")
+_OUR_TAG = re.compile(r"</?council-")
+_COPIED_TAG = re.compile(  # small models wrap their reply in tags from the prompt
+    r'^[ \t]*</?council-[a-z-]+(?: label="[^"\n]*")?>|</council-[a-z-]+>[ \t]*$', re.MULTILINE
+)
 _FENCE_AT_END = re.compile(r"```\w*\s*\Z")
 _NOT_WORDS = re.compile(r"[\W_]+")
 _LABEL = re.compile(r"(?:draft\s+)?([A-H])", re.IGNORECASE)
@@ -32,8 +37,8 @@ class AnswerFilter:
     def feed(self, piece: str) -> str:
         if self._has_ended:
             return ""
-        text, opening, _ = (self._held + piece).partition(OPENING)
-        self._has_ended = bool(opening)
+        text, *after_tag = _OUR_TAG.split(self._held + piece, maxsplit=1)
+        self._has_ended = bool(after_tag)
         if not self._has_begun:
             text = text.lstrip()
         tail = _MAYBE_OPENING.search(text, max(0, len(text) - _LONGEST_OPENING))
@@ -47,13 +52,17 @@ def split_reply(reply: str) -> tuple[str, str | None]:
     """The answer, and the verdict's JSON if the judge got that far."""
     found = _TRAILER.search(reply)
     if not found:
-        return reply.strip(), None
+        return _clean(reply), None
     answer = reply[: found.start()]
     trailer, _, after = reply[found.end() :].partition(CLOSING)
     if answer.count("```") % 2 and _FENCE_AT_END.search(answer[-_LONGEST_OPENING:]):
         answer = answer[: answer.rindex("```")]  # the judge fenced its verdict
         after = after.strip().removeprefix("```")
-    return "\n\n".join(filter(None, (answer.strip(), after.strip()))), trailer
+    return "\n\n".join(filter(None, (_clean(answer), _clean(after)))), trailer
+
+
+def _clean(answer: str) -> str:
+    return _COPIED_TAG.sub("", answer).strip()
 
 
 def read_verdict(trailer: str | None, drafts: Mapping[str, Call]) -> Verdict | None:
@@ -70,7 +79,7 @@ def read_verdict(trailer: str | None, drafts: Mapping[str, Call]) -> Verdict | N
             support=_evidence(claim.get("support"), drafts),
             dispute=_evidence(claim.get("dispute"), drafts),
         )
-        for claim in _list(said.get("claims"))[:MOST_CLAIMS]
+        for claim in as_list(said.get("claims"))[:MOST_CLAIMS]
         if isinstance(claim, dict) and (text := _line(claim.get("claim"), drafts))
     ]
     return Verdict(
@@ -82,17 +91,15 @@ def read_verdict(trailer: str | None, drafts: Mapping[str, Call]) -> Verdict | N
     )
 
 
-def _list(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else []
-
-
 def _draft(label: Any, drafts: Mapping[str, Call]) -> Call | None:
     found = _LABEL.fullmatch(str(label).strip())
     return drafts.get(found[1].upper()) if found else None
 
 
 def _seats(labels: Any, drafts: Mapping[str, Call]) -> tuple[str, ...]:
-    return tuple(sorted({call.seat for label in _list(labels) if (call := _draft(label, drafts))}))
+    return tuple(
+        sorted({call.seat for label in as_list(labels) if (call := _draft(label, drafts))})
+    )
 
 
 def _line(text: Any, drafts: Mapping[str, Call]) -> str:
@@ -101,13 +108,12 @@ def _line(text: Any, drafts: Mapping[str, Call]) -> str:
     def seat(label: re.Match[str]) -> str:
         return drafts[label[0]].seat if label[0] in drafts else label[0]
 
-    line = " ".join(text.split()) if isinstance(text, str) else ""
-    line = _NAMED_DRAFTS.sub(lambda named: re.sub("[A-H]", seat, named[1]), line)
-    return line if len(line) <= LONGEST_LINE else line[: LONGEST_LINE - 1] + "…"
+    line = as_line(text, LONGEST_LINE)
+    return _NAMED_DRAFTS.sub(lambda named: re.sub("[A-H]", seat, named[1]), line)
 
 
 def _evidence(quotes: Any, drafts: Mapping[str, Call]) -> tuple[Evidence, ...]:
-    by_label = quotes if isinstance(quotes, dict) else dict.fromkeys(map(str, _list(quotes)), "")
+    by_label = quotes if isinstance(quotes, dict) else dict.fromkeys(map(str, as_list(quotes)), "")
     return tuple(
         Evidence(seat=call.seat, quote=_found_in(call.text, str(quote)))
         for label, quote in by_label.items()

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from engine.conversation import title_of
 from engine.export import facts
-from engine.markdown import WEB_ADDRESS, Code, blocks, closed, literal, rewrite, without_images
+from engine.markdown import Code, blocks, closed, literal, rewrite, without_images
 from engine.snapshot import Snapshot
 from engine.wording import agreement, call_label, clock, receipt
 
@@ -46,25 +46,22 @@ def _drafts(run: Snapshot) -> Iterator[str]:
         yield from (_inert(call.text), _line(facts.problem_of(call)))
 
 
-def _trail(run: Snapshot) -> Iterator[str]:
-    if claims := run.verdict.claims if run.verdict else ():
-        yield "## Claims"
-    for claim in claims:
-        yield f"**{_line(claim.text)}**"
-        yield _list(
-            _line(f"{item.seat} {stance}" + (item.quote and f": “{item.quote}”"))
-            for stance, items in (("supports", claim.support), ("disputes", claim.dispute))
-            for item in items
-        )
-    if sources := [source for source in run.sources if WEB_ADDRESS.match(source.url)]:
-        yield "## Sources"
-        yield _list(
+def trail(run: Snapshot) -> Iterator[tuple[str, str]]:
+    """The provenance apart from the calls: each section's title, and its list as Markdown."""
+    for title, entries in facts.findings(run):
+        items = ("\n  - ".join(map(_line, (entry.text, *entry.details))) for entry in entries)
+        yield title, _list(items)
+    if sources := facts.web_sources(run):
+        links = (
             f"[{_line(source.title or source.url)}]({quote(source.url, safe='%/:?#=&+@,;')})"
             for source in sources
         )
-    if run.recalled:
-        yield "## Recalled from earlier answers"
-        yield _list(_line(recalled.title) for recalled in run.recalled)
+        yield "Sources", _list(links)
+
+
+def _trail(run: Snapshot) -> Iterator[str]:
+    for title, body in trail(run):
+        yield from (f"## {title}", body)
     if run.calls:
         rows = [map(_line, facts.call_row(run, call)) for call in run.calls]
         table = (facts.CALL_COLUMNS, ["---"] * len(facts.CALL_COLUMNS), *rows)

@@ -8,11 +8,17 @@ from engine.catalog.catalog import Catalog
 from engine.catalog.estimates import TYPICAL_DRAFT_TOKENS, typical_cost
 from engine.keys import Key
 from engine.plan import Estimate, Plan, PlannedSeat, Route
+from engine.seats import JUDGE
 
 SUPERCHARGE_ATTEMPTS = 4
 INSTRUCTION_TOKENS = 700
 STAFF_PROMPT_TOKENS = 6000
 """The most that the categorizer, helper or assistant is given to read."""
+RECALLED_TOKENS = 3000
+"""The most that the judge reads of earlier answers."""
+PATH_TOKENS = 1200
+MOST_REVIEWS = 3
+"""Proposed changes to the solution path that are reviewed after one answer, a call each."""
 SEARCH_FEE = Decimal("0.02")
 SEARCH_TOKENS = 8000
 
@@ -36,8 +42,11 @@ def most_a_call_costs(route: Route, prompt_tokens: int, *, searches: bool = Fals
 
 
 class Costing:
-    def __init__(self, plan: Plan, input_tokens: int, *, has_drafts: bool = False) -> None:
+    def __init__(
+        self, plan: Plan, input_tokens: int, *, has_drafts: bool = False, is_first: bool = True
+    ) -> None:
         self._plan = plan
+        self._keeps_path = bool(plan.options.solution_path) and not is_first
         self._prompt = input_tokens + INSTRUCTION_TOKENS
         self._calls = list(_expected_calls(plan, has_drafts))
 
@@ -60,7 +69,7 @@ class Costing:
         """Every planned call on its dearest route, writing all that it may."""
         staff = (
             most_a_call_costs(route, STAFF_PROMPT_TOKENS)
-            for route in (seat.own for seat in _staff_at_work(self._plan))
+            for route in (seat.own for seat in _staff_at_work(self._plan, self._keeps_path))
         )
         return sum((self._upper(call, room) for call in self._calls), sum(staff, Decimal(0)))
 
@@ -69,16 +78,18 @@ class Costing:
         return max(self._upper(call, room) for call in self._calls)
 
     def _upper(self, call: Expected, room: int) -> Decimal:
-        tokens = self._prompt + call.reads_drafts * room
+        tokens = self._prompt + call.reads_drafts * room + PATH_TOKENS * self._keeps_path
+        if call.seat.name == JUDGE and self._plan.options.memory:
+            tokens += RECALLED_TOKENS
         return max(most_a_call_costs(r, tokens, searches=call.searches) for r in call.seat.routes)
 
 
-def _staff_at_work(plan: Plan) -> list[PlannedSeat]:
+def _staff_at_work(plan: Plan, keeps_path: bool) -> list[PlannedSeat]:
     options = plan.options
     wanted = (
         options.categorize and plan.categorizer,
         options.memory and plan.assistant,
-        options.solution_path and plan.helper,
+        *[plan.helper] * (1 + MOST_REVIEWS) * keeps_path,
     )
     return [seat for seat in wanted if seat]
 

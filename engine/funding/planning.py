@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from decimal import Decimal
 
 from engine.catalog.catalog import Catalog
 from engine.config import EngineConfig
@@ -12,17 +13,36 @@ from engine.funding.costs import Costing
 from engine.funding.lineup import Lineup, resolve_lineup
 from engine.funding.payer import Payer
 from engine.funding.rules import PAID_OPTIONS, Rules
-from engine.people import TERMINAL
-from engine.plan import Plan, PlannedSeat, Question
-from engine.seats import ASSISTANT, CATEGORIZER, FEWEST_THINKERS, HELPER, JUDGE, THINKERS, Options
+from engine.people import TERMINAL, THE_OPERATOR, THE_TERMINAL
+from engine.plan import Estimate, Plan, PlannedSeat, Question
+from engine.seats import (
+    ASSISTANT,
+    CATEGORIZER,
+    EVERY_THINKER,
+    FEWEST_THINKERS,
+    HELPER,
+    JUDGE,
+    THINKERS,
+    Options,
+)
 
 SWITCHED_OFF = {"rounds": 0, "supercharge": (), "web_search": False}
+SHORT_QUESTION_TOKENS = 200
 
 
 @dataclass(frozen=True)
 class Funded:
     plan: Plan
     caps: CapCheck
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """What a short question costs with a council's saved options."""
+
+    estimate: Estimate
+    most: Decimal
+    """What a cap has to allow. Models with no known price are left out."""
 
 
 class Planner:
@@ -40,6 +60,31 @@ class Planner:
         self, question: Question, payer: Payer, input_tokens: int, drafted: Sequence[str] = ()
     ) -> Funded:
         """With `drafted`, the seats whose drafts are in hand, the plan only deepens those."""
+        plan = await self._plan(question, payer, drafted)
+        costing = Costing(
+            plan, input_tokens, has_drafts=bool(drafted), is_first=question.parent_id is None
+        )
+        caps = CapCheck(payer, question.asker, time.time())
+        money = {
+            "estimate": costing.estimate(self._catalog, payer.keys),
+            "rounds_estimate": costing.estimate(self._catalog, payer.keys, only_rounds=True),
+            "ceiling": caps.ceiling(costing.upper(self._room), costing.spare(self._room)),
+        }
+        return Funded(plan.model_copy(update=money), caps)
+
+    async def outlook(self, payer: Payer, council: str) -> Outlook | None:
+        """None if the council cannot run."""
+        question = Question(
+            text="", asker=THE_OPERATOR, place=THE_TERMINAL, trigger="", council=council
+        )
+        try:
+            plan = await self._plan(question, replace(payer, channel=None), ())
+        except Refused:
+            return None
+        costing = Costing(plan, SHORT_QUESTION_TOKENS)
+        return Outlook(costing.estimate(self._catalog, payer.keys), costing.upper(self._room))
+
+    async def _plan(self, question: Question, payer: Payer, drafted: Sequence[str]) -> Plan:
         council = _council_for(question, payer)
         lineup = await self.lineup(payer, council)
         judge = lineup.seat(JUDGE)
@@ -49,15 +94,13 @@ class Planner:
         may_supercharge = _funds(payer, "supercharge")
 
         def charged(seat: PlannedSeat) -> PlannedSeat:
-            is_on = may_supercharge and (
-                seat.supercharge or seat.name in (options.supercharge or ())
-            )
+            is_on = may_supercharge and (seat.supercharge or options.supercharges(seat.name))
             return seat.model_copy(update={"supercharge": is_on})
 
         thinkers = lineup.thinkers
         if drafted:
             thinkers = sorted(thinkers, key=lambda seat: seat.name not in drafted)[: len(drafted)]
-        plan = Plan(
+        return Plan(
             payer=payer.profile.account,
             payer_kind=payer.kind,
             council=council,
@@ -70,14 +113,6 @@ class Planner:
             options=options,
             no_retention=payer.rules.no_retention,
         )
-        costing = Costing(plan, input_tokens, has_drafts=bool(drafted))
-        caps = CapCheck(payer, question.asker, time.time())
-        money = {
-            "estimate": costing.estimate(self._catalog, payer.keys),
-            "rounds_estimate": costing.estimate(self._catalog, payer.keys, only_rounds=True),
-            "ceiling": caps.ceiling(costing.upper(self._room), costing.spare(self._room)),
-        }
-        return Funded(plan.model_copy(update=money), caps)
 
 
 def _council_for(question: Question, payer: Payer) -> str:
@@ -90,7 +125,7 @@ def _council_for(question: Question, payer: Payer) -> str:
         funded = ", ".join(name or "main" for name in channel.councils) or "none"
         raise Refused(
             f"In this channel the shared keys pay only for these councils: {funded}. "
-            "Choose one of them, or add your own key with `/council keys`."
+            f"{payer.way_out}"
         )
     return council
 
@@ -106,15 +141,15 @@ def _options(question: Question, payer: Payer, council: str, lineup: Lineup) -> 
     defaults = Options(rounds=0, memory=not on_free_quota, solution_path=not on_free_quota)
     asked = question.options
     options = asked.over(payer.profile.settings(council).options.over(defaults))
-    names = [seat.name for seat in seats]
+    names = [*(seat.name for seat in seats), EVERY_THINKER]
     if question.relation == "follow up" and not set(asked.supercharge or ()) <= set(names):
         raise Refused(f"Supercharge takes seats of this council: {', '.join(names)}.")
     for option, name in PAID_OPTIONS.items():
         if not _funds(payer, option):
             if getattr(asked, option):
                 raise Refused(
-                    f"In this channel the shared keys do not pay for {name}. Ask without, or add "
-                    "your own key with `/council keys`."
+                    f"In this channel the shared keys do not pay for {name}. Ask without. "
+                    f"{payer.way_out}"
                 )
             options = options.model_copy(update={option: SWITCHED_OFF[option]})
     if options.web_search and (why_not := _why_no_search(lineup, payer.rules)):
@@ -139,7 +174,7 @@ def _what_is_missing(lineup: Lineup, payer: Payer, question: Question) -> str:
         fix = "Add a key with `/council keys`, or fill seats with `/council seats`."
     else:
         who = "An admin" if payer.kind == "workspace" else "The operator"
-        fix = f"{who} can fix that, or you can add your own key with `/council keys`."
+        fix = f"{who} can fix that. {payer.way_out}"
     if not payer.keys:
         return f"No API key is set, so the council has no thinkers and no judge. {fix}"
     lacks = []

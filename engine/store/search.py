@@ -1,9 +1,10 @@
 """Finds earlier runs. There is no plaintext index, so a search decrypts digests, newest first."""
 
+from collections.abc import Collection, Container
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, select, tuple_
+from sqlalchemy import ColumnElement, Select, select, tuple_
 
 from engine.conversation import Digest
 from engine.snapshot import Status
@@ -13,6 +14,9 @@ from engine.store.vault import Vault
 
 BATCH = 500
 MOST_SEARCHED = 5000
+LONGEST_RUN = 3600
+ERRAND = "errand:"
+"""Begins the trigger of a run that answers no question."""
 
 
 class Found(NamedTuple):
@@ -20,6 +24,7 @@ class Found(NamedTuple):
     created_at: float
     status: Status | None
     digest: Digest
+    conversation: str
 
 
 @dataclass(frozen=True)
@@ -47,7 +52,7 @@ class Search:
         limit: int,
     ) -> Results:
         """The member's runs whose digest holds every word of `text`, in any case."""
-        match = runs.c.member == member
+        match = (runs.c.member == member) & ~runs.c.trigger.startswith(ERRAND)
         if audience is not None:
             # As an expression, or SQLite would walk the whole channel and not the member's runs.
             match &= runs.c.audience + "" == audience
@@ -57,22 +62,36 @@ class Search:
             match &= runs.c.created_at < before
         return await self._scan(match, text.casefold().split(), limit)
 
-    async def in_audience(self, audience: str, *, exclude_conversation: str, limit: int) -> Results:
-        """The latest answers that this audience could read, outside one conversation."""
+    async def in_audience(
+        self,
+        audience: str,
+        *,
+        exclude_conversation: str = "",
+        ended_after: float = 0,
+        among: Collection[str] | None = None,
+        known: Container[str] = (),
+        limit: int,
+    ) -> Results:
+        """The latest answers that this audience could read, outside one conversation.
+
+        Those whose ids are `known` count toward the limit, but are not decrypted or returned.
+        """
         match = (
             (runs.c.audience == audience)
             & (runs.c.conversation != exclude_conversation)
             & runs.c.status.in_(("answered", "degraded"))
         )
-        return await self._scan(match, [], limit)
+        if ended_after:
+            match &= (runs.c.ended_at > ended_after) & (
+                runs.c.created_at > ended_after - LONGEST_RUN
+            )
+        if among is not None:
+            match &= runs.c.id.in_(among)
+        rows = await self._database.rows(_newest_first(match).limit(limit))
+        return Results([self._found(row) for row in rows if row.id not in known])
 
     async def _scan(self, match: ColumnElement[bool], words: list[str], limit: int) -> Results:
-        everything = (
-            select(runs.c.id, runs.c.created_at, runs.c.status, texts.c.digest)
-            .select_from(runs.join(texts))
-            .where(match)
-            .order_by(runs.c.created_at.desc(), runs.c.id.desc())
-        )
+        everything = _newest_first(match)
         size = BATCH if words else min(BATCH, limit + 1)
         query, searched, older = everything, 0, None
         found: list[Found] = []
@@ -89,10 +108,24 @@ class Search:
             query = everything.where(tuple_(runs.c.created_at, runs.c.id) < (older, rows[-1].id))
 
     def _matching(self, row: AnyRow, words: list[str]) -> Found | None:
-        run_id, created_at, status, sealed = row
-        digest = self._vault.open(Digest, sealed, "digest", run_id)
+        found = self._found(row)
         if words:
+            digest = found.digest
             text = " ".join((digest.title, *digest.tags, digest.question, digest.answer)).casefold()
             if not all(word in text for word in words):
                 return None
-        return Found(run_id, created_at, status, digest)
+        return found
+
+    def _found(self, row: AnyRow) -> Found:
+        run_id, created_at, status, sealed, conversation = row
+        digest = self._vault.open(Digest, sealed, "digest", run_id)
+        return Found(run_id, created_at, status, digest, conversation)
+
+
+def _newest_first(match: ColumnElement[bool]) -> Select[*tuple[Any, ...]]:
+    return (
+        select(runs.c.id, runs.c.created_at, runs.c.status, texts.c.digest, runs.c.conversation)
+        .select_from(runs.join(texts))
+        .where(match)
+        .order_by(runs.c.created_at.desc(), runs.c.id.desc())
+    )

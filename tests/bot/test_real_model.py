@@ -70,7 +70,7 @@ async def test_in_the_terminal(terminal, rounds):
     assert run["answer"].strip() and run["cost_usd"] == 0
     assert [draft["seat"] for draft in run["drafts"] if draft["text"].strip()] == THINKERS
     shown = (await terminal.ok("show", run["run_id"])).out
-    assert "Paris" in shown and re.search(r"^judge answer +custom smol +done", shown, re.M), shown
+    assert "Paris" in shown and re.search(r"^judge answer: smol at custom .* done$", shown, re.M), shown
     assert ("critique, round 1" in shown) == bool(rounds)
 
 

@@ -6,7 +6,7 @@ from adapters.chat.handlers import Handlers
 from adapters.chat.markdown import literal
 from adapters.chat.ui import Block, Screen, Small, Text
 from engine.errors import CouncilError
-from engine.providers.advice import explain
+from engine.export.facts import problem_of
 from engine.providers.table import PROVIDERS
 from engine.snapshot import Call
 
@@ -50,10 +50,8 @@ def draft_blocks(call: Call) -> list[Block]:
     blocks: list[Block] = [Small(literal(" · ".join(filter(None, facts))))]
     if call.text:
         blocks.append(Text(call.text))
-    if call.failure:
-        blocks.append(Small(literal(explain(call.failure, call.provider, call.model))))
-    elif call.cut_off or call.state != "done":
-        blocks.append(Small("This draft is not finished."))
+    if problem := problem_of(call):
+        blocks.append(Small(literal(problem)))
     return blocks
 
 

@@ -3,7 +3,7 @@
 import time
 
 from adapters.chat import asking
-from adapters.chat.commands.options import PARAMETERS, fields_for, options_from
+from adapters.chat.commands.options import PARAMETERS, defaults_for, fields_for, options_from
 from adapters.chat.context import Context
 from adapters.chat.handlers import Handlers
 from adapters.chat.inbound import Parameter
@@ -34,25 +34,25 @@ async def ask(context: Context) -> None:
 
 @handlers.action("ask_form")
 async def open_form(context: Context) -> None:
-    await context.open(await _form(context, "Ask the council", action("ask")), action("ask_form"))
+    form = await _form(context, "Ask the council", "ask", await _latest_in_thread(context))
+    await context.open(form, action("ask_form"))
 
 
 @handlers.action("ask")
-async def submit(context: Context) -> None:
-    place = context.turn.place
-    await _ask(context, await context.council.runs.latest_at(place) if place.thread else None)
+async def submit(context: Context, mark: str = "") -> None:
+    await _ask(context, await _latest_in_thread(context), mark)
 
 
 @handlers.action("follow_up")
 async def open_follow_up(context: Context, run_id: str) -> None:
     await context.run(run_id, here=True)
-    await context.open(await _form(context, "Follow up", action("follow_up_ask", run_id)))
+    await context.open(await _form(context, "Follow up", action("follow_up_ask", run_id), run_id))
 
 
 @handlers.action("follow_up_ask")
-async def follow_up(context: Context, run_id: str) -> None:
+async def follow_up(context: Context, run_id: str, mark: str = "") -> None:
     await context.run(run_id, here=True)
-    await _ask(context, run_id, reads_thread=False)
+    await _ask(context, run_id, mark, reads_thread=False)
 
 
 async def from_message(context: Context, *, is_reply: bool) -> None:
@@ -66,10 +66,17 @@ async def from_message(context: Context, *, is_reply: bool) -> None:
     await _ask(context, parent_id)
 
 
-async def _ask(context: Context, parent_id: str | None, *, reads_thread: bool = True) -> None:
+async def _latest_in_thread(context: Context) -> str | None:
+    place = context.turn.place
+    return await context.council.runs.latest_at(place) if place.thread else None
+
+
+async def _ask(
+    context: Context, parent_id: str | None, mark: str = "", *, reads_thread: bool = True
+) -> None:
     place, text = context.turn.place, context.text("question")
     try:
-        options, council = options_from(context)
+        options, council = options_from(context, mark)
     except CouncilError as error:
         return await asking.refuse(context, error, masked(context, text))
     is_in_thread = bool(place.thread) and not place.is_direct
@@ -83,10 +90,12 @@ async def _ask(context: Context, parent_id: str | None, *, reads_thread: bool = 
     )
 
 
-async def _form(context: Context, title: str, submit_action: str) -> Form:
+async def _form(context: Context, title: str, submit_action: str, parent_id: str | None) -> Form:
+    typed, council = options_from(context)
+    defaults = await defaults_for(context, parent_id)
     fields: list[TextField | ChoiceField | FileField] = [
         TextField("question", "Question", required=True, long=True),
-        *await fields_for(context),
+        *fields_for(defaults, typed, council),
         FileField("files", "Files", hint="Images, PDF, DOCX, text, code or CSV."),
     ]
-    return Form(title, submit_action, fields, submit="Ask")
+    return Form(title, action(submit_action, defaults.mark), fields, submit="Ask")

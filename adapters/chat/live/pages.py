@@ -33,7 +33,7 @@ def live_pages(
 ) -> list[Page]:
     """No pages until there is a word to show."""
     markdown = _under_warning(run, run.answer) if run.answer.strip() else ""
-    if append_only:
+    if append_only and not run.outcome:
         markdown = dialect.settled(markdown)
     pages = [Page(text) for text in splitter.split(markdown)]
     if pages and stop and not append_only:
@@ -110,6 +110,8 @@ def _buttons(run: Snapshot) -> list[Button]:
             buttons.append(Button("Retry then", action("retry_then", run.id)))
     else:
         buttons.append(Button("Follow up", action("follow_up", run.id), "primary"))
+    if run.path_has_failed:
+        buttons.append(Button("Retry solution path", action("path_retry", run.id)))
     if run.calls:
         buttons.append(Button("Provenance", action("provenance", run.id)))
     return [*buttons, Button("More", action("more", run.id))]
