@@ -11,9 +11,11 @@ from typing import TYPE_CHECKING, Any, Literal
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from adapters.chat.commands.retry_later import start_due_retries
+from adapters.chat.notices import deliver_notices
 from engine.privacy.deletion import finish_deletions
 from engine.privacy.retention import delete_expired
 from engine.setup.signing_in import forget_expired
+from engine.teams.alerts import CapAlerts
 from engine.workers.schedule import claim_turn
 
 if TYPE_CHECKING:
@@ -67,6 +69,18 @@ JOBS = (
         timedelta(seconds=10),
         lambda app: finish_deletions(app.council, app.replies.erase),
         first_after=timedelta(0),
+    ),
+    Job(
+        "check monthly caps",
+        timedelta(seconds=30),
+        lambda app: CapAlerts(app.council.store, app.council.profiles).check(),
+        first_after=timedelta(seconds=5),
+    ),
+    Job(
+        "deliver notices",
+        timedelta(seconds=10),
+        lambda app: deliver_notices(app.council, app.replies, app.platforms),
+        first_after=timedelta(seconds=10),
     ),
     Job(
         "start planned retries",

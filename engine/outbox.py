@@ -33,5 +33,13 @@ class Outbox:
     async def waiting(self) -> list[Notice]:
         return await self._records.all(OUTBOX, Notice)
 
-    async def remove(self, notice: Notice) -> None:
-        await self._records.delete(OUTBOX, Notice, notice.id)
+    async def take(self, notice: Notice) -> bool:
+        """False if another process took it first."""
+        was_waiting = False
+
+        def remove(stored: Notice | None) -> None:
+            nonlocal was_waiting
+            was_waiting = stored is not None
+
+        await self._records.change(OUTBOX, Notice, notice.id, remove)
+        return was_waiting

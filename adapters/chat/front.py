@@ -15,7 +15,10 @@ from adapters.chat.live import Replies
 from adapters.chat.typed import read_typed
 from engine.errors import CouncilError
 from engine.installations import note_install, note_uninstall
+from engine.people import Place
+from engine.privacy.deletion import delete_asked_in
 from engine.service import Council
+from engine.teams.workspaces import note_seen
 
 log = logging.getLogger(__name__)
 
@@ -51,11 +54,18 @@ class ChatFront:
     async def stop_here(self, turn: Turn) -> None:
         await self._handle(turn, answer.stop_here)
 
+    async def message_deleted(self, place: Place, message_id: str) -> None:
+        try:
+            await delete_asked_in(self._council, place, message_id, self._replies.erase)
+        except Exception:
+            log.exception("a deleted question's run could not be deleted")
+
     async def installed(self, workspace: str) -> None:
-        await note_install(self._council.records, workspace)
+        await note_seen(self._council.records, workspace)
+        await note_install(self._council, workspace)
 
     async def uninstalled(self, workspace: str) -> None:
-        await note_uninstall(self._council.records, self._council.keyring, workspace)
+        await note_uninstall(self._council, workspace)
 
     async def _handle(self, turn: Turn, handler: Callable[[Context], Awaitable[None]]) -> None:
         # The store keeps a repeat from starting a second run; this spares a second reply too.

@@ -6,7 +6,7 @@ from typing import TypeVar
 from pydantic import SecretStr
 
 from engine.config import EngineConfig
-from engine.funding.rules import Approval, ChannelRules, Preferences, Rules
+from engine.funding.rules import Approval, ChannelRules, Preferences, Rules, Seen
 from engine.funding.troubles import Cooldown, Strikes, Troubles
 from engine.keys import Key
 from engine.people import OPERATOR
@@ -18,7 +18,7 @@ from engine.values import Record
 R = TypeVar("R", bound=Record)
 KINDS = (
     *(Key, Binding, CouncilSettings, Boost, Cooldown, Strikes),
-    *(Rules, ChannelRules, Approval, Preferences),
+    *(Rules, ChannelRules, Approval, Preferences, Seen),
 )
 HOSTED_PROVIDER = "openrouter"
 
@@ -33,6 +33,7 @@ class Profile:
         self.rules = self._one(Rules) or Rules()
         self.preferences = self._one(Preferences) or Preferences()
         self.approval = self._one(Approval)
+        self.seen = self._one(Seen)
         self.boost = self._one(Boost)
         self.troubles = Troubles(records)
         keys = self._all(Key)

@@ -52,6 +52,10 @@ class Rules(Record):
     no_retention: bool = False
 
 
+ELSEWHERE = ""
+"""Stands for direct messages, and every channel without rules of its own."""
+
+
 class ChannelRules(Record):
     """What the shared keys fund in one channel. None funds all."""
 
@@ -75,10 +79,19 @@ class Approval(Record):
     caps: Caps = SHARED_CAPS
 
 
+class Seen(Record):
+    """The bot has been in this workspace."""
+
+    kind = "seen"
+
+    is_home: bool | None = None
+    """It was the operator's own when last used. For notices and lists: it funds nothing."""
+
+
 class Preferences(Record):
     kind = "preferences"
 
     caps: Caps = Caps()
-    """On their own keys."""
+    """On their own keys. The operator's monthly one also covers every workspace that they fund."""
     shared_in: tuple[str, ...] = ()
     """Workspaces whose council they use although they hold a key."""

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import BigInteger, ColumnElement, Connection, cast, func, select
 
+from engine.people import OPERATOR
 from engine.plan import PayerKind
 from engine.store.database import Database, insert_into
 from engine.store.runs import Runs
-from engine.store.schema import COUNTERS, ratings, tallies, texts, to_dollars
+from engine.store.schema import COUNTERS, ledgers, ratings, runs, tallies, texts, to_dollars
 from engine.store.tallies import EVERY, Tally
 
 EPOCH = date(1970, 1, 1)
@@ -73,18 +74,21 @@ class Usage:
         member: str | None = None,
         workspace: str | None = None,
         payer: PayerKind | None = None,
+        shared: bool = False,
         since: date | None = None,
         until: date | None = None,
     ) -> Report:
         """Usage of a member, a workspace, one within the other, or everything.
 
-        `since` and `until` are both included.
+        `since` and `until` are both included. `shared` leaves out what members' own keys paid for.
         """
         match = tallies.c.member == (EVERY if member is None else member)
         if workspace is not None or member is None:
             match &= tallies.c.workspace == (EVERY if workspace is None else workspace)
         if payer:
             match &= tallies.c.payer == payer
+        if shared:
+            match &= tallies.c.payer != "member"
         if since:
             match &= tallies.c.day >= (since - EPOCH).days
         if until:
@@ -99,6 +103,21 @@ class Usage:
             by_channel=channels,
             by_model=models,
         )
+
+    async def spent(self, ledger: str) -> Decimal:
+        """What ended runs were charged in a ledger, without what open runs hold there."""
+        # One statement, so that a run which ends meanwhile is on one side or the other.
+        joined = ledgers.outerjoin(runs, runs.c.ended_at.is_(None))
+        query = select(ledgers.c.spent, runs.c.ledgers, runs.c.reserved).select_from(joined)
+        rows = await self._database.rows(query.where(ledgers.c.id == ledger))
+        held = sum(row.reserved for row in rows if ledger in (row.ledgers or ()))
+        return to_dollars(rows[0].spent - held if rows else 0)
+
+    async def lately_shared(self, since: float) -> list[tuple[str | None, str]]:
+        """The workspace and payer of runs that have ended since, on keys other than a member's."""
+        is_shared = (runs.c.payer == runs.c.workspace) | (runs.c.payer == OPERATOR)
+        query = select(runs.c.workspace, runs.c.payer).where(runs.c.ended_at >= since, is_shared)
+        return [(row.workspace, row.payer) for row in await self._database.rows(query.distinct())]
 
     async def rate(self, run_id: str, member: str, up: bool) -> bool:
         """Cast or change a member's one vote. False if the run is open, unknown or erased."""

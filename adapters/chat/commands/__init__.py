@@ -1,19 +1,25 @@
 """Every command and screen, written once for all platforms. A new module joins the list below."""
 
 from adapters.chat.commands import (
+    admin,
+    admin_access,
+    admin_channels,
     answer,
     ask,
+    caps,
+    councils,
     history,
     leavers,
     more,
     privacy,
     provenance,
+    rating,
     retry_later,
     setup,
     solution_path,
+    usage,
     welcome,
 )
-from adapters.chat.commands import admin, admin_access, admin_channels, caps, councils, rating, usage
 from adapters.chat.handlers import Handlers
 
 HANDLERS = Handlers.joined(

@@ -1,0 +1,1 @@
+"""Usage reports, as words, a chart and a CSV file."""
