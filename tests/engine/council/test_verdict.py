@@ -59,3 +59,18 @@ def test_only_quotes_found_in_the_draft_are_kept():
         ("gemini", "a **queue**: it retries for you"),
         ("gptoss", ""),
     ]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        '<council-draft label="A">\nParis.\n</council-draft>',
+        "<council-verdict>\nParis.</council-verdict>",
+        "Paris.\n</council-draft>",
+    ],
+)
+def test_tags_that_a_judge_copied_from_its_prompt_never_show(reply):
+    stream = AnswerFilter()
+
+    assert "Paris.".startswith("".join(map(stream.feed, reply)))
+    assert split_reply(reply) == ("Paris.", None)
