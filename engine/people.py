@@ -53,5 +53,7 @@ class Place(Frozen):
 
 
 THE_OPERATOR = Person(platform=TERMINAL, member=OPERATOR, name="operator")
+THE_BOT = Person(platform="", member="council", name="Council")
+"""The actor in the audit log when no known person is."""
 OPERATOR_STANDING = Standing(membership="member", is_admin=True, at_operators_home=True)
 THE_TERMINAL = Place(platform=TERMINAL, channel=TERMINAL, is_direct=True)

@@ -114,6 +114,9 @@ class Outlet(Protocol):
     async def open_thread(self, place: Place, message_id: str, title: str) -> Place:
         """The message's thread, made if need be; `place` itself where none is allowed."""
 
+    async def untitle_thread(self, place: Place) -> None:
+        """Take back the title that `open_thread` gave, since it quotes a question."""
+
     async def tell(self, member: str, workspace: str | None, screen: Screen) -> None:
         """Send a member a direct message."""
 

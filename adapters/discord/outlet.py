@@ -28,6 +28,7 @@ CHANNEL_CALLS, CHANNEL_SECONDS = 5, 5.0  # unpublished; discord.py also follows 
 PATIENCE = 60.0
 LONGEST_THREAD_NAME = 100
 FALLBACK_THREAD_NAME = "Council"
+DELETED_THREAD_NAME = "Deleted question"
 ARCHIVE_AFTER_MINUTES: Final = 1440
 HISTORY_PAGE = 100
 
@@ -94,6 +95,14 @@ class DiscordOutlet:
                 break
             return place.model_copy(update={"thread": message_id})
         return place
+
+    async def untitle_thread(self, place: Place) -> None:
+        http, thread_id = self._client.http, channel_id_of(place)
+        thread: Any = await self.call(partial(http.get_channel, thread_id))
+        # A forum post's title is its author's.
+        if self._client.user and thread.get("owner_id") == str(self._client.user.id):
+            rename = partial(http.edit_channel, thread_id, name=DELETED_THREAD_NAME)
+            await self.call(partial(self._reopening, thread_id, rename))
 
     async def tell(self, member: str, workspace: str | None, screen: Screen) -> None:
         open_dm = partial(self._client.http.start_private_message, snowflake_of(member))

@@ -134,6 +134,9 @@ class SlackOutlet:
     async def open_thread(self, place: Place, message_id: str, title: str) -> Place:
         return place.model_copy(update={"thread": place.thread or message_id})
 
+    async def untitle_thread(self, place: Place) -> None:
+        """Slack's threads have no title."""
+
     async def tell(self, member: str, workspace: str | None, screen: Screen) -> None:
         theirs = self._workspaces.of(member.rpartition(":")[0])
         place = theirs.place(await theirs.directory.direct_channel(slack_id(member)))

@@ -43,7 +43,10 @@ class Audit:
         rows = await self._database.rows(query.order_by(audit.c.at.desc()).limit(limit))
         return [self._vault.open(AuditEntry, row.body, "audit", account, row.id) for row in rows]
 
-    async def clear(self, account: str) -> None:
-        statement = delete(audit).where(audit.c.account == account)
+    async def clear(self, account: str, *, with_members: bool = False) -> None:
+        match = audit.c.account == account
+        if with_members:
+            match |= audit.c.account.startswith(f"{account}:", autoescape=True)
+        statement = delete(audit).where(match)
         await self._database.write(lambda connection: connection.execute(statement))
         await self._database.scrub()

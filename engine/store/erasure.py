@@ -4,10 +4,11 @@ With a run go the runs that copied it (a retry, a deeper run), and the records w
 its id or its conversation's id.
 """
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from sqlalchemy import ColumnElement, Connection, delete, select, update
+from sqlalchemy import ColumnElement, Connection, delete, func, select, update
 
 from engine.people import Place
 from engine.store.database import Database
@@ -19,8 +20,8 @@ BATCH = 200
 Selection = ColumnElement[bool]
 
 
-def of_run(run_id: str) -> Selection:
-    return runs.c.id == run_id
+def of_run(*run_ids: str) -> Selection:
+    return runs.c.id.in_(run_ids)
 
 
 def of_message(place: Place, message_id: str) -> Selection:
@@ -39,14 +40,22 @@ def of_workspace(workspace: str) -> Selection:
 
 
 def older_than(cutoff: float) -> Selection:
-    """Also selects the runs that were still open when their erasure was asked for."""
-    return (runs.c.created_at < cutoff) | runs.c.erase_requested
+    return runs.c.created_at < cutoff
+
+
+def requested() -> Selection:
+    """The runs whose erasure was asked for, and has not happened yet."""
+    return runs.c.erase_requested.is_(True)
 
 
 @dataclass(frozen=True)
 class Selected:
     ended: list[str]
     open: list[str]
+
+    @property
+    def all(self) -> list[str]:
+        return self.ended + self.open
 
 
 class Erasure:
@@ -71,16 +80,39 @@ class Erasure:
     async def erase(self, selection: Selection) -> Selected:
         """Erase the ended runs. Open ones are asked to stop: erase again once they have."""
         found = await self.find(selection)
-        for work, ids in ((_mark, found.open), (erase_text, found.ended)):
-            for start in range(0, len(ids), BATCH):
-                await self._database.write(partial(work, ids=ids[start : start + BATCH]))
+        await self.request(found.open)
+        await self._in_batches(erase_text, found.ended)
         await self._database.scrub()
         return found
+
+    async def request(self, run_ids: Sequence[str]) -> None:
+        """Note that these runs are to stop and be erased, so that a crash does not undo it."""
+        await self._in_batches(_mark, run_ids)
+
+    async def asked_in(self, place: Place, message_id: str) -> list[str]:
+        """The runs whose question is this message, unless they are being erased already."""
+        query = select(runs.c.id, runs.c.erase_requested).where(of_message(place, message_id))
+        return [row.id for row in await self._database.rows(query) if not row.erase_requested]
+
+    async def askers(self, workspace: str | None) -> list[tuple[str, int, float]]:
+        """Who has text kept, there or anywhere: the member, their runs, and the latest's time."""
+        query = (
+            select(runs.c.member, func.count(), func.max(runs.c.created_at))
+            .select_from(runs.join(texts))
+            .where(*([of_workspace(workspace)] if workspace else []))
+            .group_by(runs.c.member)
+        )
+        return [(row[0], row[1], row[2]) for row in await self._database.rows(query)]
+
+    async def _in_batches(self, work: Callable[..., None], ids: Sequence[str]) -> None:
+        for start in range(0, len(ids), BATCH):
+            await self._database.write(partial(work, ids=ids[start : start + BATCH]))
 
 
 def _mark(connection: Connection, ids: list[str]) -> None:
     marks = {"stop_requested": True, "erase_requested": True}
-    connection.execute(update(runs).where(runs.c.id.in_(ids)).values(marks))
+    with_text = select(texts.c.run_id).where(texts.c.run_id.in_(ids))
+    connection.execute(update(runs).where(runs.c.id.in_(with_text)).values(marks))
 
 
 def erase_text(connection: Connection, ids: list[str]) -> None:

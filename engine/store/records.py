@@ -21,6 +21,10 @@ def _matching(account: str, model: type[Record], record_id: str | None) -> Colum
     return match if record_id is None else match & (records.c.id == record_id)
 
 
+def _starting(prefix: str) -> ColumnElement[bool]:
+    return func.substr(records.c.account, 1, len(prefix)) == prefix
+
+
 class Records:
     def __init__(self, database: Database, vault: Vault) -> None:
         self._database = database
@@ -41,6 +45,11 @@ class Records:
     ) -> list[list[Record]]:
         """Each account's records of these kinds. Callers that wait together share a query."""
         return await self._database.read_together(self._of_accounts, (accounts, models))
+
+    async def accounts(self, prefix: str = "") -> list[str]:
+        """Those that hold any record, and whose name starts so."""
+        query = select(records.c.account).where(_starting(prefix)).distinct()
+        return [row.account for row in await self._database.rows(query)]
 
     async def put(self, account: str, *new: Record) -> None:
         await self.replace(account, (), new)
@@ -92,7 +101,7 @@ class Records:
         named under them, as a Slack workspace's members are."""
         match: ColumnElement[bool] = records.c.account.in_(accounts)
         for account in accounts if with_members else ():
-            match |= func.substr(records.c.account, 1, len(account) + 1) == f"{account}:"
+            match |= _starting(f"{account}:")
         if only is not None:
             match &= records.c.kind.in_([model.kind for model in only])
         await self._delete(match & records.c.kind.not_in([model.kind for model in keep]))

@@ -12,23 +12,11 @@ from adapters.chat.live import Replies, question_key, question_screen
 from adapters.chat.ui import Button, action, notice
 from engine.errors import CouncilError, StoreUnavailable
 from engine.people import Standing
-from engine.plan import Question
+from engine.planned_retry import PlannedRetry
 from engine.service import Council
-from engine.values import Record
 from engine.wording import clock
 
 handlers = Handlers()
-
-
-class PlannedRetry(Record):
-    """Kept under the failed run's id, so that it is erased with that run."""
-
-    kind = "planned retry"
-
-    at: float
-    question: Question
-    standing: Standing
-    """As it was at the click. Keys, rules and caps are looked at again when it is due."""
 
 
 @handlers.action("retry_then")

@@ -167,7 +167,10 @@ def reopen(chat, call, channel_id):
     channel = _channel(chat, channel_id)
     if channel.locked:
         raise Refusal(403, 160005)
-    channel.archived = call.body["archived"]
+    if channel.archived and call.body.get("archived", True):
+        raise Refusal(400, 50083)
+    channel.archived = call.body.get("archived", channel.archived)
+    channel.name = call.body.get("name", channel.name)
     return channel.payload()
 
 
@@ -254,7 +257,9 @@ def start_thread(chat, call, channel_id, message_id):
         raise Refusal(400, 50035)
     if chat.automod and chat.automod in name:
         raise Refusal(400, 200001)
-    return chat.add_thread(channel, name, id_=message_id).payload()
+    thread = chat.add_thread(channel, name, id_=message_id)
+    thread.owner_id = chat.bot["id"]
+    return thread.payload()
 
 
 @route("POST", "/interactions/{interaction_id}/{interaction_token}/callback", "callback")

@@ -81,6 +81,7 @@ class Channel:
     denied: int = 0  # permissions that the bot lacks here
     archived: bool = False
     locked: bool = False
+    owner_id: str | None = None  # whoever started a thread; by default, the server's owner
     history: list = field(default_factory=list)
 
     @property
@@ -107,7 +108,7 @@ class Channel:
             return payload | {"position": 0, "permission_overwrites": [rule]}
         return payload | {
             "parent_id": self.parent.id,
-            "owner_id": self.guild.owner_id,
+            "owner_id": self.owner_id or self.guild.owner_id,
             "message_count": 0,
             "member_count": 1,
             "thread_metadata": {

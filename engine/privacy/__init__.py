@@ -1,0 +1,1 @@
+"""Deleting, forgetting and exporting what is kept about people."""
