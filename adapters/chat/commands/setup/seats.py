@@ -11,10 +11,10 @@ from adapters.chat.ui import Block, Button, Buttons, Choice, Select, Small, Text
 from engine.errors import Refused
 from engine.funding.lineup import Lineup, SeatView
 from engine.funding.payer import Payer, find_payer
-from engine.people import OPERATOR
 from engine.providers.table import PROVIDERS
 from engine.seats import BUILT_IN, FEWEST_THINKERS, OPEN_THINKERS, CouncilSettings
 from engine.setup.facts import boost_state, seat_settings, seat_state
+from engine.teams.overview import overview
 from engine.wording import PAYERS
 
 handlers = Handlers()
@@ -67,7 +67,7 @@ async def _shared(panel: Panel, payer: Payer, *, has_own_keys: bool) -> list[Blo
         else panel.button("Add my own key", "key_form")
     )
     return [
-        *_overview(panel.context, lineup, payer, pays),
+        *_summary(panel.context, lineup, payer, pays),
         Small(f"{keeper} chooses these seats. On your own key, you do."),
         Buttons([*(panel.ask_button("primary") if lineup.is_ready else []), own]),
     ]
@@ -77,7 +77,7 @@ async def _own(panel: Panel, payer: Payer) -> list[Block]:
     context, editor = panel.context, panel.editor
     lineup = await context.council.planner.lineup(payer, editor.name)
     settings = payer.profile.settings(editor.name)
-    blocks = _overview(context, lineup, payer, f"{panel.whose.capitalize()} keys pay.")
+    blocks = _summary(context, lineup, payer, f"{panel.whose.capitalize()} keys pay.")
     if not lineup.is_ready:
         blocks.append(Text(NOT_READY))
     replacements = [
@@ -114,7 +114,7 @@ async def _own(panel: Panel, payer: Payer) -> list[Block]:
     ]
 
 
-def _overview(context: Context, lineup: Lineup, payer: Payer, pays: str) -> list[Block]:
+def _summary(context: Context, lineup: Lineup, payer: Payer, pays: str) -> list[Block]:
     default = " This is the default council." if lineup.is_default else ""
     boost = payer.profile.boost
     remarks = [*lineup.warnings, *([boost_state(boost)] if boost and boost.is_active else [])]
@@ -146,12 +146,10 @@ def _vacant_seat(lineup: Lineup, settings: CouncilSettings, has_plan: bool) -> s
 
 
 async def _is_shared_council_funded(context: Context) -> bool:
-    if not (account := context.person.workspace):
+    workspace = context.person.workspace
+    if not workspace or (standing := await context.standing()).membership != "member":
         return False
-    workspace, operator = await context.council.profiles.of_each([account, OPERATOR])
-    if workspace.keys or not operator.keys:
-        return bool(workspace.keys)
-    return bool(workspace.approval) or (await context.standing()).at_operators_home
+    return bool((await overview(context.council, workspace, standing.at_operators_home)).payer)
 
 
 @handlers.action("seat_replace")

@@ -185,6 +185,7 @@ async def test_an_allowed_server_works_and_moving_it_takes_the_key_again(bot, an
     await ana.click("Custom server (serve…6789)")
     assert "enter the key again" in await ana.fill("Edit", {"Base URL": moved})
     assert not any("elsewhere" in path for path, _ in bot.provider.lookups)
+    assert [key.public_only for key in (await ana.profile()).keys] == [True]
 
 
 async def test_the_operator_can_switch_typed_keys_off(bot, ana):

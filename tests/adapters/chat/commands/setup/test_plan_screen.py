@@ -43,6 +43,9 @@ async def test_nothing_changes_until_apply_and_the_dials_are_remembered(bot, kim
 async def test_rows_picked_by_hand_become_manual_and_outlast_plans(bot, kim):
     before = await kim.seated()
     await smart_setup(kim)
+    await kim.click("helper")
+    assert "manual" in await kim.click("elm/eve")
+    assert "manual" not in await kim.click("Undo my picks")
     await kim.click("judge")
     await kim.click("elm/eve")
     await kim.click("Add a thinker")

@@ -59,6 +59,19 @@ async def test_the_first_manual_seat_leaves_the_rest_of_the_default_council(bot,
     assert await kim.seated() == before
 
 
+async def test_a_named_council_is_edited_apart_from_the_main_one(bot, kim):
+    name, before = "n" * 20, await kim.seated()
+    await bot.council.seating.change(kim.account, name, lambda settings: settings)
+    await kim.command("seats")
+    assert name in await kim.act(f"seats|m{name}") and "Ask" not in kim.screen.buttons
+    await kim.click("judge")
+    await kim.click("Change model")
+    await kim.click("alder/ada-max")
+
+    assert await kim.seated() == before
+    assert (await kim.ask(council=name))[-1].model == "alder/ada-max"
+
+
 async def test_each_setting_of_a_seat_reaches_its_calls(bot, kim):
     await bot.seat("alder/ada", "bob", account=kim.account)
     await bot.council.keyring.add(kim.account, "openrouter", SECOND_KEY)
