@@ -315,9 +315,8 @@ async def _show(policy: "Policy") -> None:
     say(f"Providers: {facts.providers_in_words(rules)}")
     say(f"Admins: {facts.admins_in_words(rules, {})}")
     for id_ in (*filter(None, profile.channels), ELSEWHERE):
-        say(
-            f"In {facts.channel_name(id_, {})}: {facts.channel_in_words(channel_rules(profile, id_))}"
-        )
+        here = channel_rules(profile, id_)
+        say(f"In {facts.channel_name(id_, {})}: {facts.channel_in_words(here)}")
 
 
 def _items(typed: str | None) -> tuple[str, ...]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from decimal import Decimal
+from decimal import ROUND_UP, Decimal
 
 from engine.errors import Refused
 from engine.funding.payer import Payer
@@ -25,6 +25,11 @@ def daily_ledger(member: str, shared_by: str | None, now: float) -> str:
 
 def monthly_ledger(account: str, now: float) -> str:
     return f"{account}|{datetime.fromtimestamp(now, UTC):%Y-%m}"
+
+
+def rounded_up(dollars: Decimal) -> Decimal:
+    """To the digits that are shown, so that a cap set to a quoted figure is enough."""
+    return dollars.quantize(Decimal(1).scaleb(min(-2, dollars.adjusted() - 1)), ROUND_UP)
 
 
 def next_day(now: float) -> float:
@@ -63,7 +68,7 @@ class CapCheck:
         for name, cap in {"the per-run cap": per_run, **periods}.items():
             if cap is not None and upper > cap:
                 raise CapReached(
-                    f"This question could cost up to {money(upper)}, more than {name} of "
+                    f"This question could cost up to {money(rounded_up(upper))}, more than {name} of "
                     f"{money(cap)}, so waiting will not help. Ask with less input, fewer options "
                     f"or a cheaper council. {self._way_out}"
                 )
@@ -80,7 +85,7 @@ class CapCheck:
             cause = f"You have reached {limit.name} of {count(allowance.questions, 'question')}."
         else:
             cause = (
-                f"This question could cost up to {money(ceiling or Decimal(0))}, and "
+                f"This question could cost up to {money(rounded_up(ceiling or Decimal(0)))}, and "
                 f"{money(overdrawn.spent)} of {limit.name} of {money(allowance.dollars)} is spent "
                 "or held for running questions."
             )

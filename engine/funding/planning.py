@@ -27,7 +27,7 @@ from engine.seats import (
 )
 
 SWITCHED_OFF = {"rounds": 0, "supercharge": (), "web_search": False}
-SHORT_QUESTION_TOKENS = 200
+SHORT_QUESTION_TOKENS = 500
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass
 
-from engine.funding.caps import monthly_ledger
+from engine.funding.caps import monthly_ledger, rounded_up
 from engine.funding.payer import Payer, shared_caps, shared_payer
 from engine.funding.profile import Profile
 from engine.people import OPERATOR
@@ -84,11 +84,12 @@ async def council_costs(council: Council, payer: Payer) -> dict[str, str]:
         if not (outlook := await council.planner.outlook(payer, name)):
             costs[name or MAIN] = "cannot run yet: it needs a key, two thinkers and a judge."
             continue
+        most = money(rounded_up(outlook.most))
         if not outlook.estimate.complete:
-            known = f" The other seats hold up to {money(outlook.most)}." if outlook.most else ""
+            known = f" The other seats hold up to {most}." if outlook.most else ""
             words = f"has a model of unknown price, which only a question cap bounds.{known}"
         elif outlook.most:
-            words = f"usually {cost_range(outlook.estimate)}, at most {money(outlook.most)}."
+            words = f"usually {cost_range(outlook.estimate)}, at most {most}."
         else:
             words = "free."
         is_barred = any(outlook.most > cap for cap in limits)
