@@ -43,8 +43,12 @@ async def running(settings: Settings) -> AsyncIterator[App]:
         stopping = asyncio.Event()
 
         def obstacles() -> list[str]:
-            down = [name for name, platform in platforms.items() if not platform.is_connected]
-            return ["stopping"] if stopping.is_set() else [f"{n} is not connected" for n in down]
+            if stopping.is_set():
+                return ["stopping"]
+            down = [
+                f"{name} is not connected" for name, p in platforms.items() if not p.is_connected
+            ]
+            return down + (["no worker is running"] if council.workers == 0 else [])
 
         health_url = await stack.enter_async_context(serving_health(settings, council, obstacles))
         app = App(council, ChatFront(council, replies), replies, platforms, health_url)

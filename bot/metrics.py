@@ -1,5 +1,8 @@
 """Prometheus metrics. Labels come from fixed lists, so nothing a member types adds a series."""
 
+import asyncio
+from collections.abc import Callable
+
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
 from engine.service import Council
@@ -19,12 +22,13 @@ def metrics_of(council: Council) -> CollectorRegistry:
     def histogram(name: str, meaning: str) -> Histogram:
         return Histogram(name, meaning, namespace="council", registry=registry, buckets=SECONDS)
 
-    Gauge("council_runs_running", "Runs under way.", registry=registry).set_function(
-        lambda: council.running
-    )
-    Gauge("council_runs_queued", "Runs that wait their turn.", registry=registry).set_function(
-        lambda: council.queued
-    )
+    def gauge(name: str, meaning: str, read: Callable[[], float]) -> None:
+        Gauge(name, meaning, namespace="council", registry=registry).set_function(read)
+
+    gauge("runs_running", "Runs under way.", lambda: council.running)
+    gauge("runs_queued", "Runs that wait their turn.", lambda: council.queued)
+    gauge("workers", "Processes that take jobs; 0 on SQLite.", lambda: council.workers or 0)
+    gauge("tasks", "Tasks on the event loop.", lambda: len(asyncio.all_tasks()))
     runs = counter("runs", "Ended runs.", "platform", "status")
     calls = counter("calls", "Model calls, by end state or kind of failure.", "provider", "outcome")
     tokens = counter("tokens", "Tokens, as providers report them.", "provider", "direction")

@@ -61,6 +61,11 @@ class Council:
     def queued(self) -> int:
         return self._runner.queue.waiting + self._keeper.waiting
 
+    @property
+    def workers(self) -> int | None:
+        """How many processes take runs from the job queue; None without one."""
+        return self._keeper.workers
+
     async def admit(self, question: Question, standing: AskStanding) -> Feed | None:
         """Record the run, to be started or withdrawn. None if its trigger already has one."""
         if self._is_draining:
@@ -79,7 +84,7 @@ class Council:
         return session.feed
 
     async def _check_load(self, being_admitted: int) -> None:
-        workers = self._keeper.workers
+        workers = self.workers
         held = being_admitted + (
             len(self._runner.sessions) if workers is None else await self.store.leases.count_open()
         )
@@ -141,8 +146,9 @@ class Council:
         """Live for as long as the run is open. None if there is no such run, or it was erased."""
         if feed := self._live_feed(run_id):
             return feed
-        run = await self.runs.load(run_id)
-        return self._live_feed(run_id) or (run and self._follower.follow(Feed(run)))
+        if not (run := await self.runs.load(run_id)):
+            return None
+        return self._live_feed(run_id) or self._follower.follow(Feed(run))
 
     def _live_feed(self, run_id: str) -> Feed | None:
         session = self._runner.sessions.get(run_id)

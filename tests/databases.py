@@ -2,13 +2,14 @@
 
 import os
 import secrets
+from contextlib import contextmanager
 
 import pytest
 from sqlalchemy import make_url
 
 
-@pytest.fixture
-def postgres_url():
+@contextmanager
+def new_database():
     server = os.environ.get("COUNCIL_TEST_POSTGRES_URL")
     if not server:
         pytest.skip("COUNCIL_TEST_POSTGRES_URL is not set; `. .ci/postgres` sets it")
@@ -18,8 +19,16 @@ def postgres_url():
     name = f"council_test_{secrets.token_hex(6)}"
     with psycopg.connect(server, autocommit=True) as connection:
         connection.execute(f"CREATE DATABASE {name}")
-        yield make_url(server).set(database=name).render_as_string(hide_password=False)
-        connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+        try:
+            yield make_url(server).set(database=name).render_as_string(hide_password=False)
+        finally:
+            connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture
+def postgres_url():
+    with new_database() as url:
+        yield url
 
 
 @pytest.fixture(params=["sqlite", "postgres"])

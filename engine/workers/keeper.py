@@ -182,7 +182,7 @@ class Keeper:
                 takings.append(self.take(row.id))
         await asyncio.gather(*takings)
         if self._jobs:
-            self.workers = await self._jobs.line_up(due)
+            self.workers = await self._jobs.line_up(due) or int(bool(self._worker))
             self._show_the_wait([row for row in unheld if not row.owner])
 
     def _show_the_wait(self, waiting: list[AnyRow]) -> None:

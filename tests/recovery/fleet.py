@@ -9,6 +9,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import httpx
 from sqlalchemy import select
 
 from engine.store.schema import calls, ledgers, runs
@@ -79,7 +80,7 @@ class Fleet:
         self.env = self._engine.env
         self.env["SLACK_HTTP_PORT"] = "0"  # two bots may be up at once
         self.env |= {"COUNCIL_DATABASE_URL": database_url} if database_url else {}
-        self._numbers = itertools.count()
+        self._numbers, self._launches = itertools.count(), itertools.count()
         self._processes, self._harnesses = [], []
 
     async def open(self):
@@ -110,7 +111,7 @@ class Fleet:
     async def launch(self, *arguments, **env):
         for chat in self.chats if arguments == ("run",) else ():
             env = chat.env | self.env | env
-        log = self._folder / f"process-{len(self._processes)}.log"
+        log = self._folder / f"{arguments[0]}-{next(self._launches)}.log"
         with log.open("wb") as output:
             process = await asyncio.create_subprocess_exec(
                 *(sys.executable, "-m", "bot", *arguments),
@@ -134,6 +135,13 @@ class Fleet:
         await eventually(is_ready, f"`council {command}` start")
         return process
 
+    async def metrics(self, process):
+        url = re.search(r"metrics are at (http://[\d.:]+)", process.log.read_text())[1]
+        async with httpx.AsyncClient(trust_env=False, timeout=PATIENCE) as client:
+            lines = (await client.get(f"{url}/metrics")).text.splitlines()
+        pairs = (line.rsplit(" ", 1) for line in lines if not line.startswith("#"))
+        return {name: float(value) for name, value in pairs}
+
     async def question(self, chat=None):
         number = next(self._numbers)
         chat = chat or self.chats[number % len(self.chats)]
@@ -144,8 +152,8 @@ class Fleet:
         await (asked := await self.question(chat)).send()
         return asked
 
-    async def rows(self, query=runs.select()):  # noqa: B008
-        return await self.council.store.database.rows(query)
+    async def rows(self, query=None):
+        return await self.council.store.database.rows(runs.select() if query is None else query)
 
     async def all_delivered(self, count):
         async def probe():

@@ -117,8 +117,8 @@ async def own_postgres(postgres_url):
         . .ci/postgres || exit; trap stop_postgres EXIT
         echo "$COUNCIL_TEST_POSTGRES_URL"
         while read -r verb; do
-            as_postgres_owner "$postgres_bin/pg_ctl" $verb --silent --wait --pgdata=data --log=log \\
-                --mode=immediate </dev/null >/dev/null 2>&1
+            as_postgres_owner "$postgres_bin/pg_ctl" $verb --silent --wait --pgdata=data \\
+                --log=log --mode=immediate </dev/null >/dev/null 2>&1
             echo $?
         done
     """
