@@ -18,6 +18,7 @@ COMMANDS = {
     "setup": ("setup:setup", "Connect models, Slack and Discord, step by step."),
     "doctor": ("doctor:doctor", "Check tokens, scopes, keys, seats and the database."),
     "ask": ("ask:ask", "Ask the council from the terminal."),
+    "deeper": ("deeper:deeper", "Run critique rounds on an earlier run's drafts."),
     "history": ("history:history", "List and search the terminal's questions."),
     "show": ("runs:show", "Show a run with its drafts and provenance."),
     "export": ("runs:export", "Write a run as Markdown, JSON or HTML."),

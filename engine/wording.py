@@ -55,6 +55,10 @@ def cost_range(estimate: Estimate) -> str:
     return span if estimate.complete else f"{span} + {UNKNOWN}"
 
 
+def calls_and_cost(estimate: Estimate) -> str:
+    return f"{count(estimate.calls, 'call')}, cost {cost_range(estimate)}"
+
+
 def cost_of(run: Snapshot) -> str:
     if run.cost is None and run.known_cost:
         return f"{money(run.known_cost)} + {UNKNOWN}"

@@ -35,6 +35,8 @@ async def follow(feed: Feed) -> None:
     if sys.stdout.isatty():
         await _watch(feed)
     else:
+        if (plan := feed.snapshot.plan).options.rounds:
+            remark(f"Critique rounds add {wording.calls_and_cost(plan.rounds_estimate)}.")
         # A pipe cannot take text back, and a stand-in judge may start over: so wait for all of it.
         run = await feed.until(lambda run: run.has_ended or bool(run.outcome))
         if run.warning:

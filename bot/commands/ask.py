@@ -96,20 +96,21 @@ async def ask(
         return FAILED
 
 
+async def as_operator(_groups: bool) -> Standing:
+    return OPERATOR_STANDING
+
+
 async def put_question(question: Question, *, as_json: bool) -> int:
     """Run the question, show it, and return the exit code. Raises only before anything is spent."""
 
     from engine.privacy.retention import delete_expired_in_terminal
-
-    async def standing(_groups: bool) -> Standing:
-        return OPERATOR_STANDING
 
     async with operators_council() as council:
         if question.parent_id is not None:
             await _check_parent(council, question.parent_id)
         await council.recover(())
         with stop_requests() as requested:
-            feed = await council.ask(question, standing)
+            feed = await council.ask(question, as_operator)
             assert feed  # the trigger is new
             stopper = asyncio.create_task(_stop_when(requested, council, feed.snapshot.id))
             try:

@@ -3,16 +3,15 @@
 from typing import TYPE_CHECKING
 
 from adapters.terminal.output import print_json, print_table, remark, say
+from bot.commands.ask import as_operator
 from bot.commands.opening import AsJson, operators_council, operators_store
 from bot.commands.runs import load_run
 from engine.errors import CouncilError
 from engine.people import (
     OPERATOR,
-    OPERATOR_STANDING,
     TERMINAL,
     THE_OPERATOR,
     THE_TERMINAL,
-    Standing,
 )
 
 if TYPE_CHECKING:
@@ -60,9 +59,6 @@ async def path(run_id: str, /, *, clear: bool = False, retry: bool = False) -> N
     """
     from engine.solution_path import NONE_YET, SolutionPath, clear_path
 
-    async def standing(_groups: bool) -> Standing:
-        return OPERATOR_STANDING
-
     async with operators_council() as council:
         run = await load_run(council.store, run_id)
         if clear:
@@ -71,7 +67,7 @@ async def path(run_id: str, /, *, clear: bool = False, retry: bool = False) -> N
         if retry and run.question.place.platform != TERMINAL:
             raise CouncilError("That run was asked in chat. Retry there, under its answer.")
         if retry:
-            await council.retry_path(run, THE_OPERATOR, THE_TERMINAL, standing)
+            await council.retry_path(run, THE_OPERATOR, THE_TERMINAL, as_operator)
         kept = await council.records.get(run.conversation, SolutionPath) or SolutionPath()
     say(kept.text or NONE_YET)
     if kept.problem:

@@ -10,9 +10,9 @@ from engine.council.cutoff import Cutoff
 from engine.council.fitting import Fitted
 from engine.council.job import Job
 from engine.council.messages import messages_of
-from engine.council.proposals import ProposalFilter
 from engine.council.session import Session
 from engine.council.silence import Watch
+from engine.council.tags import TagFilter
 from engine.events import CallChanged, CallWrote
 from engine.funding.costs import most_a_call_costs
 from engine.keys import SHORTEST_MASKABLE, Key
@@ -83,7 +83,8 @@ class ModelCall:
             filter(None, (key.secret.get_secret_value(), *session.means.secrets))
         )
         self._listener = job.listen(route) if job.listen else None
-        self._proposals = ProposalFilter() if job.may_propose else None
+        is_prose = job.purpose in ("draft", "answer")
+        self._tags = TagFilter(keeps_verdict=job.purpose == "answer") if is_prose else None
         self._cutoff = Cutoff()
         self._watch = Watch(
             self._overdue_after, self._when_overdue, session.means.config.patience.straggler
@@ -125,8 +126,8 @@ class ModelCall:
             self._session.feed.publish(CallWrote(self._call.number, ""))
 
     def _write(self, text: str) -> None:
-        if self._proposals:
-            text = self._proposals.feed(text)
+        if self._tags:
+            text = self._tags.feed(text)
         self._session.feed.publish(CallWrote(self._call.number, text))
         if self._listener:
             self._listener(text)
@@ -145,9 +146,9 @@ class ModelCall:
     def _close(self) -> None:
         if rest := self._masker.rest():
             self._write(rest)
-        if self._proposals:
-            self._call.text += self._proposals.rest()
-            self._call.proposal = self._proposals.proposal
+        if self._tags:
+            self._call.text += self._tags.rest()
+            self._call.proposal = self._tags.proposal if self._job.may_propose else ""
         self._call.longest_silence = self._watch.close()
         self._call.ended_at = time.time()
         del self._session.watches[self._call.number]

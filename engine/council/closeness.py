@@ -75,7 +75,7 @@ class Indexes:
 
     async def _index(self, audience: str, search: Search) -> _Index:
         wanted_at = time.time()
-        index = self._indexes[audience] = self._indexes.pop(audience, None) or _Index()
+        index = self._indexes[audience] = self._indexes.pop(audience, _Index())
         if len(self._indexes) > MOST_AUDIENCES:
             del self._indexes[next(iter(self._indexes))]
         async with index.reading:

@@ -42,7 +42,7 @@ class Job:
     round: int = 0
     attempt: int | None = None
     may_propose: bool = False
-    """The reply may hold a change to the solution path, which is kept out of its text."""
+    """The prompt invites a change to the solution path."""
     listen: Callable[[Route], Callable[[str], None]] | None = None
     """Called as each call starts. What it returns gets that call's text."""
     finish: Callable[[Call], None] | None = None

@@ -75,7 +75,7 @@ JUDGE = (
 )
 JUDGE_CREATIVE = "The asker wants unusual ideas: keep the boldest ones that hold up."
 JUDGE_SOURCES = "Where you rely on a listed source, cite it as a Markdown link. Cite no other."
-ANSWER = "Write the answer now."
+ANSWER = "Now answer the question. Begin with the answer itself, and end with the verdict."
 VERDICT = f"""\
 After the answer, add this on a new line, with short JSON that the asker will not see:
 <{VERDICT_TAG}>{{"agreed": [labels of the drafts that reach your conclusion], \
@@ -124,18 +124,20 @@ def for_answer(
         any(exhibit.kind == "earlier-answer" for exhibit in asked.background) and RECALLED,
         STYLE,
         QUOTED_DATA,
+        VERDICT,  # not in the task: a small model copies whatever form it has just read
     )
     return replace(
         asked,
         system=system,
         background=[*asked.background, *([Exhibit("sources", sources)] if sources else [])],
         drafts=labelled("draft", drafts),
-        task=_join(ANSWER, VERDICT),
+        task=ANSWER,
     )
 
 
 def for_attempt(prompt: Prompt, attempt: int) -> Prompt:
-    return replace(prompt, task=APPROACHES[attempt - 1])
+    system = prompt.system.removesuffix(VERDICT).rstrip()  # only the merge gives one
+    return replace(prompt, system=system, task=APPROACHES[attempt - 1])
 
 
 def for_merge(prompt: Prompt, attempts: Sequence[str]) -> Prompt:

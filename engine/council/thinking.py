@@ -115,15 +115,14 @@ async def _round(
 
 
 def _draft_job(session: Session, seat: PlannedSeat, stakes: Stakes) -> Job:
-    job = _thinker_job(session, seat, stakes)
+    job = replace(_thinker_job(session, seat, stakes), finish=_check_draft)
     if not keeps_path(session):
         return job
-    prompt = prompts.with_proposal(job.prompt)
-    return replace(job, prompt=prompt, may_propose=True, finish=_check_draft)
+    return replace(job, prompt=prompts.with_proposal(job.prompt), may_propose=True)
 
 
 def _check_draft(call: Call) -> None:
-    if not call.failure and not call.text.strip():  # it was all proposal
+    if not call.failure and not call.text.strip():  # it was all tags, or all proposal
         call.failure = Failure(kind="empty")
 
 

@@ -13,13 +13,12 @@ from engine.snapshot import Call, Claim, Evidence, Verdict
 OPENING, CLOSING = f"<{VERDICT_TAG}>", f"</{VERDICT_TAG}>"
 MOST_CLAIMS = 8
 LONGEST_LINE = 300
-_MAYBE_OPENING = re.compile(r"\s*(?:`{1,3}\w{0,4}\s*)?(?:</?[a-z-]{0,8})?\Z")
+_MAYBE_OPENING = re.compile(r"\s*(?:`{1,3}\w{0,4}\s*)?(?:</?[a-z-]{0,16})?\Z")
 _LONGEST_OPENING = 48
 _TRAILER = re.compile(rf"{OPENING}\s*(?:```\w*\s*)?(?=\{{|{CLOSING}|\Z)")
-_OUR_TAG = re.compile(r"</?council-")
-_COPIED_TAG = re.compile(  # small models wrap their reply in tags from the prompt
-    r'^[ \t]*</?council-[a-z-]+(?: label="[^"\n]*")?>|</council-[a-z-]+>[ \t]*$', re.MULTILINE
-)
+_OUR_TAG = re.compile(f"</?{VERDICT_TAG}>")
+_MISUSED_TAG = re.compile(f"^{OPENING}|{CLOSING}", re.MULTILINE)
+"""Around prose, where the verdict's JSON should have been."""
 _FENCE_AT_END = re.compile(r"```\w*\s*\Z")
 _NOT_WORDS = re.compile(r"[\W_]+")
 _LABEL = re.compile(r"(?:draft\s+)?([A-H])", re.IGNORECASE)
@@ -62,7 +61,7 @@ def split_reply(reply: str) -> tuple[str, str | None]:
 
 
 def _clean(answer: str) -> str:
-    return _COPIED_TAG.sub("", answer).strip()
+    return _MISUSED_TAG.sub("", answer).strip()
 
 
 def read_verdict(trailer: str | None, drafts: Mapping[str, Call]) -> Verdict | None:

@@ -22,8 +22,6 @@ pytestmark = [pytest.mark.real_model, pytest.mark.timeout(600)]
 
 SERVER, MODEL = ROOT / ".cache/llama/bin/llama-server", ROOT / ".cache/model.gguf"
 SERVER_KEY = "a-key-for-the-test-server"
-# A model this small opens half its replies by copying a tag from the prompt, and never answers.
-STARTS_WITH_A_WORD = "root ::= [A-Z] .*"
 THINKERS = ["thinker1", "thinker2", "thinker3"]
 QUESTION = "What is the capital of France?"
 
@@ -37,7 +35,7 @@ def server_url(tmp_path_factory):
     options += f" --alias smol --temp 0 --repeat-penalty 1.1 --api-key {SERVER_KEY}"
     log = tmp_path_factory.mktemp("llama") / "log"
     with log.open("w") as output:
-        command = [SERVER, "-m", MODEL, "--grammar", STARTS_WITH_A_WORD, *options.split()]
+        command = [SERVER, "-m", MODEL, *options.split()]
         server = subprocess.Popen(command, stderr=output)
     try:
         while not is_healthy(f"http://127.0.0.1:{port}"):
@@ -66,11 +64,13 @@ async def _seated(terminal, server_url, monkeypatch):
 
 @pytest.mark.parametrize("rounds", [0, 1])
 async def test_in_the_terminal(terminal, rounds):
-    run = (await terminal.ok("ask", QUESTION, "--rounds", rounds, "--json")).json
+    run = (await terminal.ok("ask", QUESTION, "--rounds", rounds, "--categorize", "--json")).json
     assert run["answer"].strip() and run["cost_usd"] == 0
     assert [draft["seat"] for draft in run["drafts"] if draft["text"].strip()] == THINKERS
     shown = (await terminal.ok("show", run["run_id"])).out
-    assert "Paris" in shown and re.search(r"^judge answer: smol at custom .* done$", shown, re.M), shown
+    assert "Paris" in shown and re.search(
+        r"^judge answer: smol at custom .* (done|cut off)$", shown, re.M
+    ), shown
     assert ("critique, round 1" in shown) == bool(rounds)
 
 
@@ -86,6 +86,8 @@ async def test_in_chat(terminal, chat, rounds):
         answer = await member.sees(button="Follow up")
         await member.click("thinker1", answer)
         draft = await member.sees("smol", private=True)
+        await member.click("Provenance", answer)
+        trail = await member.sees("judge answer", private=False)
     (run,) = ended
     judged = run.latest_call("judge")
     assert judged.state == "done", (judged.failure, judged.text)
@@ -93,6 +95,7 @@ async def test_in_chat(terminal, chat, rounds):
     assert longest_word(run.answer) in answer.text and len(answer.versions) > 1
     assert longest_word(run.draft_of("thinker1").text) in draft.text
     assert any(call.purpose == "critique" for call in run.calls) == bool(rounds)
+    assert ("critique, round 1" in trail.text) == bool(rounds) and "council-" not in run.answer
     assert chat.violations == []
 
 

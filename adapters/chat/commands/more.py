@@ -24,7 +24,7 @@ from engine.plan import Question
 from engine.seats import FEWEST_THINKERS, MOST_ROUNDS
 from engine.snapshot import Snapshot
 from engine.solution_path import SolutionPath
-from engine.wording import call_label, cost_range, count
+from engine.wording import call_label, calls_and_cost, count
 
 handlers = Handlers()
 
@@ -94,9 +94,8 @@ async def offer_rounds(context: Context, run_id: str) -> None:
                 raise
             blocks.append(Small(prose(f"With more rounds: {refusal}")))
             break
-        cost = f"{count(plan.estimate.calls, 'call')}, cost {cost_range(plan.estimate)}"
         button = Button(count(rounds, "round"), action("go_deeper", run_id, rounds))
-        blocks.append(Text(literal(cost), button))
+        blocks.append(Text(literal(calls_and_cost(plan.estimate)), button))
     await context.show(Screen(blocks, title="Go deeper"))
 
 

@@ -49,3 +49,13 @@ async def test_rounds_supercharge_and_sources_show_in_the_report(terminal, provi
     shown = (await terminal.ok("show", asked.err.split()[-1])).out
 
     assert "thinker2 critique, round 1: bo at" in shown and "judge answer, attempt 4" in shown
+
+
+async def test_going_deeper_names_its_cost_first_and_reuses_the_drafts(terminal, provider):
+    run_id = (await terminal.ok("ask", QUESTION, "--json")).json["run_id"]
+    unconfirmed = await terminal("deeper", run_id, "--rounds", 2)
+    assert "5 calls, cost" in unconfirmed.err and len(provider.calls) == 3
+
+    assert "jo0039" in (await terminal.ok("deeper", run_id, "--yes")).out
+
+    assert ["<council-own-draft>" in call.prompt for call in provider.calls[3:]] == [1, 1, 0]

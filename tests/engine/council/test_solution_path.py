@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine.council.proposals import ProposalFilter
+from engine.council.tags import TagFilter
 from engine.solution_path import SolutionPath, clear_path
 from engine.store import erasure
 from tests.standins.provider import Say
@@ -64,7 +64,7 @@ async def test_proposals_stay_out_of_drafts_and_are_reviewed_in_turn(engine, pro
 @given(size=st.integers(1, 40))
 def test_a_proposal_never_shows_however_it_is_split(size):
     reply = "a < b <c> <Council-Proposal>Add\nit</council-proposal> and more <cou"
-    stream = ProposalFilter()
+    stream = TagFilter(keeps_verdict=False)
 
     shown = "".join(stream.feed(reply[at : at + size]) for at in range(0, len(reply), size))
 

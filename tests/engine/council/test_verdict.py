@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from engine.council.verdict import AnswerFilter, read_verdict, split_reply
 from tests.samples import sample_call
+from tests.standins.provider import Say
 
 JSON = '{"agreed": ["A"]}'
 DRAFTS = {
@@ -69,8 +70,11 @@ def test_only_quotes_found_in_the_draft_are_kept():
         "Paris.\n</council-draft>",
     ],
 )
-def test_tags_that_a_judge_copied_from_its_prompt_never_show(reply):
-    stream = AnswerFilter()
+async def test_tags_that_a_model_copied_from_its_prompt_never_show(engine, provider, reply):
+    await engine.seat("ada", "bob")
+    provider.script("*", Say(reply))
 
-    assert "Paris.".startswith("".join(map(stream.feed, reply)))
-    assert split_reply(reply) == ("Paris.", None)
+    run = await engine.ask()
+
+    assert [run.answer, *(draft.text.strip() for draft in run.drafts)] == ["Paris."] * 3
+    assert (run.status, run.answer_attempt) == ("answered", 0)
