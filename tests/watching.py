@@ -1,6 +1,8 @@
 """Looks inside a running bot, for tests about what must not happen."""
 
 import asyncio
+import io
+import zipfile
 from contextlib import asynccontextmanager
 
 from sqlalchemy import select
@@ -38,3 +40,14 @@ async def kinds_of(council, account):
 
 async def changes_to(council, account):
     return [entry.change for entry in await council.store.audit.page(account, limit=100)]
+
+
+def readable(message):
+    """All that can be read in a message, its downloads included."""
+    parts = [message.text, str(message.raw)]
+    for name, content in message.files.items():
+        if name.endswith(".zip"):
+            archive = zipfile.ZipFile(io.BytesIO(content))
+            content = b"".join(map(archive.read, archive.namelist()))
+        parts.append(content.decode(errors="replace"))
+    return "\n".join(parts)

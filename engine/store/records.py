@@ -76,7 +76,9 @@ class Records:
             # A row lock would not cover a missing row.
             lock(connection, f"{account}/{model.kind}/{record_id}")
             row = connection.execute(select(records).where(match)).first()
-            edited = edit(self._open(model, row) if row else None)
+            old = self._open(model, row) if row else None
+            if (edited := edit(old)) is old:
+                return edited
             if edited is None:
                 connection.execute(delete(records).where(match))
             else:
