@@ -45,6 +45,7 @@ class Keeper:
         self._loops: set[asyncio.Task[Any]] = set()
         self._chores: set[asyncio.Task[Any]] = set()
         self._taking: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._with_a_job: set[str] = set()
         self._renewed_at = time.time()
         self._lenient_until = 0.0
         self._is_leaving = False
@@ -110,8 +111,15 @@ class Keeper:
         await asyncio.gather(*tasks, return_exceptions=True)
 
     async def _do_job(self, run_id: str) -> None:
-        await self.take(run_id)
-        await self._runner.finished(run_id)
+        """A job lasts as long as its run, and so keeps one of this worker's places."""
+        if run_id in self._with_a_job:
+            return
+        self._with_a_job.add(run_id)
+        try:
+            await self.take(run_id)
+            await self._runner.finished(run_id)
+        finally:
+            self._with_a_job.remove(run_id)
 
     async def _take(self, run_id: str, why: Halt | None, force: bool) -> None:
         runner, owner = self._runner, self._means.owner

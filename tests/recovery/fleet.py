@@ -16,7 +16,7 @@ from engine.store.schema import calls, ledgers, runs
 from tests.harness import Harness
 
 ROOT = Path(__file__).parents[2]
-THINKERS = ("ada", "bob", "cy")
+THINKERS = ("ada", "bob", "cyd")
 PATIENCE = 90
 
 
@@ -64,9 +64,9 @@ class Asked:
         seen = [(m.thread, m.text[:60], m.text[-60:], list(m.buttons)) for m in self.messages]
         question, *answer = self.messages
         assert self.tag in question.text, seen
-        assert all(m.thread == question.id and "judy" in m.text for m in answer), seen
+        assert all(m.thread == question.id and "jun" in m.text for m in answer), seen
         shown = re.findall(r"\b[a-z]+\d{4}\b", " ".join(message.text for message in answer))
-        assert shown == [f"judy{number:04}" for number in range(words)], seen
+        assert shown == [f"jun{number:04}" for number in range(words)], seen
         assert self.buttons.count("Follow up") == 1 and "Stop" not in self.buttons, seen
         assert set(answer[-1].buttons) >= {"thinker1", "thinker2", "thinker3"}, seen
         if self.chat.name == "slack":
@@ -86,7 +86,7 @@ class Fleet:
     async def open(self):
         """Seat a council. This process keeps a connection, and takes no runs."""
         await self._engine.start()
-        await self._engine.seat(*THINKERS)
+        await self._engine.seat(*THINKERS, judge="jun")
         self.council = self._engine.council
         return self
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import random
-from collections import Counter
 from decimal import Decimal
 
 import pytest
@@ -10,72 +9,83 @@ import pytest
 from engine.funding.rules import Caps, Preferences
 from engine.people import OPERATOR
 from tests.recovery.fleet import THINKERS, eventually
+from tests.standins.chat import ChatStandIn
 from tests.standins.provider.scripts import Call
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 
 POINTS = 50
-RUNS_PER_KILL = 8
-MOST_KILLS = 30
+RUNS_PER_KILL = 7
+FEWEST_KILLS, MOST_KILLS = 10, 30
 ANSWER_WORDS = 1100  # two messages on Slack, three on Discord
 DRAFT_WORDS = 20
 
 
+def fuses(chats, chance):
+    """Each is a platform, a kind of event, and which one of that kind brings the kill."""
+    awkward = [("write", 1), ("write", 2), ("answer", 1), ("last write", 1), ("provider", 6)]
+    yield from ((chat, *event) for event in awkward for chat in chats)
+    for _ in range(MOST_KILLS):
+        yield chance.choice(chats), "provider", chance.randint(1, 13)
+
+
 class Fuse:
-    """Counts what reaches the provider and the platforms, and kills at a chosen event."""
+    """Counts what one run sends to the provider and the platform, and kills at a chosen event."""
 
     def __init__(self, fleet, monkeypatch):
-        self.fleet, self.blown_by = fleet, Counter()
-        self._left, self.process, self.blown = None, None, asyncio.Event()
-        fuse = self
+        self.fleet, self.blown, self._target = fleet, asyncio.Event(), None
 
-        def note(call, name, value):
+        def on_call(call, name, value):
             object.__setattr__(call, name, value)
-            is_start = name == "start"
-            if is_start or (name == "words" and value in (1, DRAFT_WORDS, 500, ANSWER_WORDS)):
-                fuse._count("provider")
+            is_step = name == "words" and value in (1, DRAFT_WORDS, ANSWER_WORDS)
+            if (is_step or name == "start") and self._target:
+                self._count("provider", f"{self._target.tag} " in call.prompt)
 
-        class Requests(list):
-            def append(self, request):
-                super().append(request)
-                fuse._count("platform")
+        def on_write(chat, message=None):
+            touch(chat, message)
+            if message and message.from_bot and not message.only_for and self._target:
+                is_its = message.channel == self._target.channel
+                self._count("write", is_its)
+                self._count("answer", is_its and "jun0" in message.text)
+                self._count("last write", is_its and "Follow up" in message.buttons)
 
-        monkeypatch.setattr(Call, "__setattr__", note)
-        for chat in fleet.chats:
-            chat.requests = Requests()
+        touch = ChatStandIn.touch
+        monkeypatch.setattr(Call, "__setattr__", on_call)
+        monkeypatch.setattr(ChatStandIn, "touch", on_write)
 
-    def light(self, process, events, questions):
-        self.process, self._left, self._questions = process, events, questions
+    def light(self, process, questions, kind, number):
+        self._process, self._questions, self._target = process, questions, questions[-1]
+        self._kind, self._left = kind, number
         self.blown.clear()
 
-    def _count(self, source):
-        if self._left is not None:
-            self._left -= 1
-            if not self._left:
-                self.blow(source)
-
-    def blow(self, source):
-        self.process.kill()
-        self._left = None
-        self.blown_by[source] += 1
-        self.points = {asked.tag: self._point_of(asked) for asked in self._questions}
-        self.blown.set()
+    def _count(self, kind, counts):
+        self._left -= counts and kind == self._kind
+        if self._target and not self._left:
+            self._process.kill()
+            self._target = None
+            self.points = {asked.tag: self._point_of(asked) for asked in self._questions}
+            self.blown.set()
 
     def _point_of(self, asked):
         """How far each of its calls had got, and how many writes its channel had seen."""
         progress = [
             tuple((call.words > 0) + call.words // 500 + call.ended for call in made)
-            for model in (*THINKERS, "judy")
+            for model in (*THINKERS, "jun")
             if (made := asked.calls_to(self.fleet.provider, model))
         ]
         written = (m for m in asked.chat.messages if m.channel == asked.channel and m.from_bot)
         return asked.chat.name, *progress, sum(len(m.versions) + m.deleted for m in written)
 
 
+async def send_after(asked, seconds):
+    await asyncio.sleep(seconds + 0.4)
+    await asked.send()
+
+
 async def test_fifty_kills_cost_no_answer_and_no_second_bill(fleet, provider, monkeypatch):
     def timing(call):
         chance = random.Random(f"{call.name}/{call.prompt.partition('Q-')[2][:3]}")
-        if call.name == "judy":
+        if call.name == "jun":
             return f"tokens={ANSWER_WORDS}~ttft={chance.uniform(0, 0.2)}~tps=1200"
         return f"tokens={DRAFT_WORDS}~ttft={chance.uniform(0, 0.5)}~tps=80"
 
@@ -84,19 +94,17 @@ async def test_fifty_kills_cost_no_answer_and_no_second_bill(fleet, provider, mo
     chance, fuse = random.Random(7), Fuse(fleet, monkeypatch)
     everything, points, phases, kept = [], set(), set(), 0
     bot = await fleet.start("run")
-    for kill in range(MOST_KILLS):
-        questions = [await fleet.question() for _ in range(RUNS_PER_KILL)]
-        chance.shuffle(questions)
-        for asked in questions[:-1]:
-            await asked.send()
-            await asyncio.sleep(chance.uniform(0, 0.3))
-        await eventually(lambda: all(q.messages for q in questions[:-1]), "questions")  # noqa: B023
-        fuse.light(bot, 1 + kill * 2, questions)
-        last = asyncio.create_task(questions[-1].send())
-        await asyncio.wait_for(fuse.blown.wait(), 60)
-        await bot.wait()
-        last.cancel()
-        await asyncio.gather(last, return_exceptions=True)
+    for kills, (chat, kind, number) in enumerate(fuses(fleet.chats, chance), 1):
+        questions = [await fleet.question() for _ in range(RUNS_PER_KILL - 1)]
+        questions.append(await fleet.question(chat))
+        fuse.light(bot, questions, kind, number)
+        # The others start up to a second ahead of wherever the last one is headed.
+        lead = {"write": 1, "provider": 0.7, "answer": 0.3, "last write": -0.4}[kind]
+        delays = [*(chance.uniform(0, 1) for _ in questions[:-1]), lead]
+        sending = asyncio.gather(*map(send_after, questions, delays), return_exceptions=True)
+        await asyncio.wait_for(fuse.blown.wait(), 90)
+        sending.cancel()
+        await asyncio.gather(sending, bot.wait(), return_exceptions=True)
 
         paid_for = []
         rows = {row.member: row for row in await fleet.rows()}
@@ -118,26 +126,25 @@ async def test_fifty_kills_cost_no_answer_and_no_second_bill(fleet, provider, mo
         kept += len(paid_for)
         for asked in everything:
             asked.assert_whole(ANSWER_WORDS)
-        if len(points) >= POINTS and len(fuse.blown_by) == 2:
+        if len(points) >= POINTS and kills >= FEWEST_KILLS:
             break
 
-    print(f"{len(points)} points, {len(everything)} runs, {phases}, kills: {fuse.blown_by}")
+    print(f"{len(points)} points, {len(everything)} runs, {kills} kills, {kept} calls kept")
     assert len(points) >= POINTS and kept and phases >= {"drafting", "judging"}
-    assert set(fuse.blown_by) == {"provider", "platform"}
     assert {row.status for row in await fleet.rows()} == {"answered"}
     for asked in everything:
-        assert all(len(asked.calls_to(provider, model)) <= 2 for model in (*THINKERS, "judy"))
+        assert all(len(asked.calls_to(provider, model)) <= 2 for model in (*THINKERS, "jun"))
     await fleet.assert_settled()
 
 
 async def test_a_killed_terminal_question_is_closed_and_settled(fleet, provider):
     await fleet.council.records.put(OPERATOR, Preferences(caps=Caps(daily=Decimal(50))))
-    provider.hold("judy")
+    provider.hold("jun")
     killed = await fleet.launch("ask", "Will this end?", COUNCIL_LEASE_SECONDS="1")
     await eventually(lambda: len(provider.calls) == 4, "the judge's call")
     killed.kill()
     await killed.wait()
-    provider.release("judy")
+    provider.release("jun")
     await eventually(fleet.council.store.leases.unheld, "the lease run out")
     assert await (await fleet.launch("ask", "And this one?")).wait() == 0
 

@@ -73,11 +73,11 @@ async def test_nothing_is_spent_where_the_question_cannot_be_posted(fleet, provi
 )
 async def test_a_closed_run_says_why_and_retry_keeps_its_drafts(fleet, provider, changes, note):
     bot = await fleet.here(chat := fleet.chats["crashes" in changes], **BRISK)
-    provider.hold("judy")
+    provider.hold("jun")
     asked = await fleet.ask(chat)
     await provider.until(lambda: len(provider.calls) == 4)
     await crash(fleet, bot, **changes)
-    provider.release("judy")
+    provider.release("jun")
     await bot.start()
     await fleet.all_delivered(1)
     assert "Retry" in (await asked.shows(note)).buttons and "Stop" not in asked.buttons
@@ -85,7 +85,7 @@ async def test_a_closed_run_says_why_and_retry_keeps_its_drafts(fleet, provider,
     await fleet.assert_settled()
 
     await asked.member.click("Retry")
-    await asked.member.sees("judy0039", button="Follow up")
+    await asked.member.sees("jun0039", button="Follow up")
     assert [len(asked.calls_to(provider, model)) for model in THINKERS] == [1, 1, 1]
 
 
@@ -107,7 +107,7 @@ async def test_a_cap_leaves_room_to_repeat_every_interrupted_draft(fleet, provid
 
 async def test_stop_comes_through_from_another_process(fleet, provider):
     holder = await fleet.here()
-    provider.hold("judy")
+    provider.hold("jun")
     feed = await holder.begin()
     await provider.until(lambda: len(provider.calls) == 4)
     await fleet.council.stop(feed.snapshot.id)
@@ -119,7 +119,7 @@ async def test_stop_comes_through_from_another_process(fleet, provider):
 @on_sqlite
 async def test_a_terminal_run_that_was_closed_behind_its_back_still_ends(fleet, provider):
     sleeper = await fleet.here()
-    provider.hold("judy")
+    provider.hold("jun")
     feed = await sleeper.begin()
     await provider.until(lambda: len(provider.calls) == 4)
     await fleet.council.store.leases.renew(sleeper.council.means.owner, -1)
@@ -134,14 +134,14 @@ async def test_a_locked_database_holds_up_no_answer(fleet, provider, tmp_path, m
     boost = Boost(target=Target(provider="openrouter", model="max"), calls_left=1)
     await fleet.council.records.put(OPERATOR, boost)
     bot = await fleet.here(chat := fleet.chats[0])
-    provider.hold("cy")
+    provider.hold("cyd")
     asked = await fleet.ask(chat)
     await asked.shows("Stop")
     await eventually(lambda: all(r.is_saved for r in bot.app.replies._in_use.values()), "a save")
 
     with closing(sqlite3.connect(tmp_path / "data" / "council.db", check_same_thread=False)) as db:
         await asyncio.to_thread(db.execute, "BEGIN IMMEDIATE")
-        provider.release("cy")
+        provider.release("cyd")
         await asked.shows("Follow up")
         assert not (await fleet.rows())[0].ended_at
     await bot.app.replies.resume()
@@ -154,7 +154,7 @@ async def test_a_locked_database_holds_up_no_answer(fleet, provider, tmp_path, m
 async def test_a_full_disk_loses_no_paid_draft(engine, provider, monkeypatch):
     monkeypatch.setattr(database, "OUTAGE_PATIENCE", 0.05)
     monkeypatch.setattr(database, "CONNECTIONS", 1)
-    await (await engine.start()).seat()
+    await (await engine.start()).seat(*THINKERS, judge="jun")
     provider.script("*", "tokens=2000")
     provider.hold("*")
     feed = await engine.begin()
@@ -175,8 +175,8 @@ async def test_a_full_disk_loses_no_paid_draft(engine, provider, monkeypatch):
 
 
 async def test_a_read_that_fails_in_mid_run_fails_no_run(engine, provider, monkeypatch):
-    await (await engine.start(COUNCIL_MAX_RUNNING="1")).seat()
-    provider.hold("judy")
+    await (await engine.start(COUNCIL_MAX_RUNNING="1")).seat(*THINKERS, judge="jun")
+    provider.hold("jun")
     feeds = [await engine.begin(), await engine.begin()]
     failures = iter([True, False, True, False])
 
@@ -189,6 +189,6 @@ async def test_a_read_that_fails_in_mid_run_fails_no_run(engine, provider, monke
 
     monkeypatch.setattr(Profiles, "of", is_down)
     monkeypatch.setattr("engine.council.deliberation.price_the_rest", flickers)
-    provider.release("judy")
+    provider.release("jun")
     assert [(await engine.end(feed)).status for feed in feeds] == ["answered"] * 2
     assert len(provider.calls) == 8 and next(failures, None) is None

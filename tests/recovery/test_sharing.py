@@ -44,10 +44,10 @@ async def test_a_bot_that_does_no_work_says_so_until_a_worker_comes(fleet, provi
     await fleet.here(chat := fleet.chats[1], **ONLY_DELIVERS)
     asked = await fleet.ask(chat)
     await asked.shows("No worker is running")
-    provider.hold("judy", after=20)
+    provider.hold("jun", after=20)
     await fleet.worker_here()
-    await asked.shows("judy0019")
-    provider.release("judy")
+    await asked.shows("jun0019")
+    provider.release("jun")
     await fleet.all_delivered(1)
     asked.assert_whole()
 
@@ -61,27 +61,27 @@ async def test_text_reaches_the_front_as_it_is_written(fleet, provider, monkeypa
         monkeypatch.setattr(follower.Follower, "hear", lambda *_: None)
     front = await front_of(fleet)
     await fleet.worker_here()
-    provider.hold("cy", after=5)
-    provider.hold("judy", after=20)
+    provider.hold("cyd", after=5)
+    provider.hold("jun", after=20)
     feed = await begin(front)
-    await feed.until(lambda run: any(c.is_open and "cy0004" in c.text for c in run.calls))
-    provider.release("cy")
-    await feed.until(lambda run: "judy0019" in run.answer)
-    provider.release("judy")
+    await feed.until(lambda run: any(c.is_open and "cyd0004" in c.text for c in run.calls))
+    provider.release("cyd")
+    await feed.until(lambda run: "jun0019" in run.answer)
+    provider.release("jun")
     assert await front.end(feed) == await front.council.runs.load(feed.snapshot.id)
 
 
 async def test_stop_and_answer_now_reach_the_worker(fleet, provider):
     front = await front_of(fleet)
     await fleet.worker_here(COUNCIL_STRAGGLER_SECONDS="100")
-    provider.hold("cy")
+    provider.hold("cyd")
     stopped, hurried = await begin(front), await begin(front)
     for feed in (stopped, hurried):
         await feed.until(lambda run: len(run.finished_drafts) == 2)
     await front.council.stop(stopped.snapshot.id)
     await front.council.answer_now(hurried.snapshot.id)
     assert (await stopped.ended()).status == "stopped"
-    assert "judy0039" in (await hurried.ended()).answer
+    assert "jun0039" in (await hurried.ended()).answer
     await provider.until(lambda: not provider.open_calls)
 
 
@@ -118,9 +118,9 @@ async def test_workspaces_and_members_take_turns_up_to_the_limit(fleet, provider
 async def test_a_second_bot_leaves_live_runs_alone_and_takes_over_the_rest(fleet, provider):
     chat = fleet.chats[0]
     old = await fleet.here(chat)
-    provider.hold("judy", after=20)
+    provider.hold("jun", after=20)
     asked = await fleet.ask(chat)
-    await asked.shows("judy0010")
+    await asked.shows("jun0010")
 
     new = await fleet.here(chat)
     await fleet.here(fleet.chats[1])
@@ -129,7 +129,7 @@ async def test_a_second_bot_leaves_live_runs_alone_and_takes_over_the_rest(fleet
     assert row.owner == row.front == old.council.means.owner and len(provider.calls) == 4
 
     await old.close()
-    provider.release("judy")
+    provider.release("jun")
     await new.app.replies.resume()
     await fleet.all_delivered(1)
     asked.assert_whole()

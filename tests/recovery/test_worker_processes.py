@@ -21,7 +21,7 @@ async def test_one_of_three_workers_is_killed_and_no_run_is_lost(postgres_fleet,
     _, victim, *_ = await asyncio.gather(
         fleet.start("run", COUNCIL_BOT_WORKS="false"), *(fleet.start("worker") for _ in range(3))
     )
-    provider.hold("judy", after=20)
+    provider.hold("jun", after=20)
     questions = [await fleet.ask() for _ in range(40)]
     await eventually(lambda: sum(c.words == 20 for c in provider.open_calls) == 24, "full workers")
     assert all(list(job.args) == ["run_id"] for job in await fleet.rows(JOBS))
@@ -29,13 +29,13 @@ async def test_one_of_three_workers_is_killed_and_no_run_is_lost(postgres_fleet,
     victim.kill()
     killed_at = time.time()
     await eventually(lambda: len(provider.open_calls) == 16, "its calls end")
-    provider.release("judy")
+    provider.release("jun")
     await fleet.all_delivered(40)
 
     for asked in questions:
         asked.assert_whole()
         assert [len(asked.calls_to(provider, model)) for model in THINKERS] == [1, 1, 1]
-    repeats = [call for asked in questions for call in asked.calls_to(provider, "judy")[1:]]
+    repeats = [call for asked in questions for call in asked.calls_to(provider, "jun")[1:]]
     assert len(repeats) == 8 and max(call.start for call in repeats) - killed_at < 30
     await fleet.assert_settled()
 
@@ -51,14 +51,14 @@ async def test_a_frozen_worker_writes_and_spends_nothing_more(postgres_fleet, pr
     _, frozen = await asyncio.gather(
         fleet.start("run", COUNCIL_BOT_WORKS="false"), fleet.start("worker")
     )
-    provider.script("judy", "stall=20", "")
+    provider.script("jun", "stall=20", "")
     midway = await fleet.ask()
-    await midway.shows("judy0010")
-    provider.hold("cy")
+    await midway.shows("jun0010")
+    provider.hold("cyd")
     about_to_judge = await fleet.ask()
-    await eventually(lambda: about_to_judge.calls_to(provider, "cy"), "a draft")
+    await eventually(lambda: about_to_judge.calls_to(provider, "cyd"), "a draft")
     frozen.send_signal(signal.SIGSTOP)
-    provider.release("cy")
+    provider.release("cyd")
 
     second = await fleet.start("worker")
     await fleet.all_delivered(2)
@@ -89,15 +89,15 @@ async def test_a_stopping_worker_finishes_what_fits_and_hands_on_the_rest(postgr
         fleet.start("run", COUNCIL_BOT_WORKS="false"),
         fleet.start("worker", COUNCIL_GRACE_SECONDS="5"),
     )
-    provider.script("judy", "stall=20", "")
+    provider.script("jun", "stall=20", "")
     slow = await fleet.ask()
-    await slow.shows("judy0010")
-    provider.hold("judy")
+    await slow.shows("jun0010")
+    provider.hold("jun")
     quick = await fleet.ask()
-    await eventually(lambda: quick.calls_to(provider, "judy"), "its judge")
+    await eventually(lambda: quick.calls_to(provider, "jun"), "its judge")
     worker.terminate()
     await eventually(lambda: "stopping" in worker.log.read_text(), "it stop")
-    provider.release("judy")
+    provider.release("jun")
     await quick.shows("Follow up")
     late = await fleet.ask()
     assert await worker.wait() == 0 and not late.calls_to(provider, "ada")
@@ -145,13 +145,13 @@ async def test_a_database_restart_costs_no_second_call(own_postgres, open_fleet,
             fleet.start("run", COUNCIL_BOT_WORKS="false"),
             *(fleet.start("worker", COUNCIL_MAX_RUNNING="3") for _ in range(2)),
         )
-        provider.hold("cy")
+        provider.hold("cyd")
         questions = [await fleet.ask() for _ in range(8)]
-        await eventually(lambda: sum(c.name == "cy" for c in provider.calls) == 6, "six runs")
+        await eventually(lambda: sum(c.name == "cyd" for c in provider.calls) == 6, "six runs")
 
         await pg_ctl("stop")
-        provider.release("cy")
-        await eventually(lambda: sum(c.name == "judy" for c in provider.calls) == 6, "six judges")
+        provider.release("cyd")
+        await eventually(lambda: sum(c.name == "jun" for c in provider.calls) == 6, "six judges")
         await asyncio.sleep(12)
         await pg_ctl("restart")
 
