@@ -3,6 +3,7 @@
 import asyncio
 import re
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from engine.keys import Key
 from engine.providers.exchange import Failure, OnProgress, Reply, Request, RequestFailed
@@ -13,8 +14,17 @@ from engine.providers.responses import ResponsesParser, responses_body
 from engine.providers.stream import ReplyParser
 from engine.providers.table import CHATGPT, PROVIDERS
 
+if TYPE_CHECKING:
+    from engine.providers.connections import Answer
+
 LINGER_SECONDS = 0.05
 """The body's end follows its last event at once, and reading it keeps the connection usable."""
+CROWD = 30
+READS_PER_SECOND = 1000
+LONGEST_GATHERING = 0.3
+"""Waking for each token is most of a stream's cost, so a crowd of streams shares these reads."""
+SMALL_CHUNK = 16_000
+"""A larger one may have more waiting behind it."""
 MOST_REMEMBERED = 2000
 MOST_CHARACTERS_PER_TOKEN = 5
 
@@ -22,6 +32,7 @@ MOST_CHARACTERS_PER_TOKEN = 5
 class ModelClient:
     def __init__(self, http: Http) -> None:
         self._http = http
+        self._streams = 0
         self._refused: dict[tuple[str, str, str | None], tuple[str, ...]] = {}
         """The parts of a request that a server refuses, by address, model and effort."""
 
@@ -72,14 +83,25 @@ class ModelClient:
         async with self._http.stream(key, path, body) as answer:
             # The parser tells a whole reply from a cut one, however the connection ended.
             with suppress(RequestFailed):
-                async for chunk in answer.chunks:
-                    parser.feed(chunk)
-                    if parser.is_done:
-                        break
+                await self._read(answer, parser)
             with suppress(RequestFailed, TimeoutError):
                 async with asyncio.timeout(LINGER_SECONDS):
                     await anext(answer.chunks, None)
         return parser.finish()
+
+    async def _read(self, answer: "Answer", parser: ReplyParser) -> None:
+        self._streams += 1
+        try:
+            async for chunk in answer.chunks:
+                parser.feed(chunk)
+                if parser.is_done:
+                    return
+                if self._streams > CROWD and parser.is_under_way and len(chunk) < SMALL_CHUNK:
+                    await answer.let_gather(
+                        min(self._streams / READS_PER_SECOND, LONGEST_GATHERING)
+                    )
+        finally:
+            self._streams -= 1
 
     def _remember(self, route: tuple[str, str, str | None], refused: tuple[str, ...]) -> None:
         if len(self._refused) >= MOST_REMEMBERED:

@@ -1,9 +1,11 @@
 """The HTTP libraries, set up for many streams and many people's keys."""
 
+import asyncio
 import errno
 import socket
 import ssl
 from collections.abc import AsyncGenerator, Mapping
+from contextvars import ContextVar
 from functools import cache
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from ipaddress import ip_address
@@ -22,6 +24,7 @@ PRIVATE_ADDRESS = "The address leads into a private network."
 
 _ERRORS = (httpx.HTTPError, httpx.InvalidURL, aiohttp.ClientError, OSError, ValueError)
 _DROPPED = (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError, ConnectionResetError)
+_latest_response: ContextVar[aiohttp.ClientResponse] = ContextVar("latest_response")
 
 
 @cache
@@ -37,6 +40,15 @@ def public_socket(target: tuple[Any, ...]) -> socket.socket:
     return socket.socket(family, kind, protocol)
 
 
+async def _note_response(
+    request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+) -> aiohttp.ClientResponse:
+    """httpx gives no way to the connection under a response."""
+    response = await send(request)
+    _latest_response.set(response)
+    return response
+
+
 class Answer:
     """A response whose body is still to be read."""
 
@@ -44,7 +56,20 @@ class Answer:
         self.status = response.status_code
         self.headers: Mapping[str, str] = response.headers
         self._response = response
+        self._underlying = _latest_response.get()
         self.chunks = self._read()
+
+    async def let_gather(self, seconds: float) -> None:
+        """Leave what arrives in the socket for a while, so that one read takes it all."""
+        connection = self._underlying.connection
+        if not (connection and (transport := connection.transport) and transport.is_reading()):
+            return
+        transport.pause_reading()
+        try:
+            await asyncio.sleep(seconds)
+        finally:
+            if not transport.is_closing():
+                transport.resume_reading()
 
     async def _read(self) -> AsyncGenerator[bytes, None]:
         stream = self._response.stream
@@ -70,7 +95,9 @@ class Pool:
             socket_factory=public_socket if public_only else None,
         )
         # Both libraries would otherwise send one person's cookies with the next one's request.
-        session = aiohttp.ClientSession(connector=connector, cookie_jar=aiohttp.DummyCookieJar())
+        session = aiohttp.ClientSession(
+            connector=connector, cookie_jar=aiohttp.DummyCookieJar(), middlewares=(_note_response,)
+        )
         self._client = httpx.AsyncClient(
             transport=AiohttpTransport(client=session, verify=_tls()),
             cookies=CookieJar(DefaultCookiePolicy(allowed_domains=())),

@@ -12,6 +12,7 @@ from engine.providers.think_tags import ThinkTags
 LARGEST_STREAM = 64 << 20
 LONGEST_TEXT = 1_000_000
 """For servers that ignore the output cap."""
+OPENING_CHARACTERS = 20
 MOST_LINES_IN_EVENT = 200
 LARGEST_SPLIT_EVENT = 256 << 10
 TICKS_PER_DOLLAR = 10**10
@@ -39,6 +40,12 @@ class ReplyParser:
         self._document = bytearray()
         self._size = 0
         self._length = 0
+        self._reported = 0
+
+    @property
+    def is_under_way(self) -> bool:
+        """Its first words are out."""
+        return self._length > OPENING_CHARACTERS
 
     def feed(self, chunk: bytes) -> None:
         self._size += len(chunk)
@@ -58,6 +65,7 @@ class ReplyParser:
                 self._read_data(line[5:])
             elif not line.startswith(_OTHER_FIELDS):
                 self._document += line
+        self._report()
 
     def fail(self, failure: Failure) -> None:
         if not self.is_done:
@@ -71,6 +79,7 @@ class ReplyParser:
             self._read_document()
         if rest := self._tags.flush():
             self._show(rest)
+        self._report()
         reply.text = "".join(self._pieces)
         reply.reasoned |= self._tags.reasoned
         reply.refusal = "".join(self._refusal) or None
@@ -169,11 +178,16 @@ class ReplyParser:
 
     def _show(self, piece: str) -> None:
         self._pieces.append(piece)
-        self._on_progress(piece)
         self._length += len(piece)
         if self._length > LONGEST_TEXT:
             self._reply.finish_reason = "length"
             self.is_done = True
+
+    def _report(self) -> None:
+        """Pass on all the text that came together as one piece."""
+        if pieces := self._pieces[self._reported :]:
+            self._reported = len(self._pieces)
+            self._on_progress("".join(pieces))
 
     def _shortfall(self) -> Failure | None:
         reply = self._reply

@@ -3,7 +3,8 @@ from decimal import Decimal
 
 import pytest
 
-from engine.providers.exchange import Source
+from engine.providers.client import CROWD, ModelClient
+from engine.providers.exchange import Request, Source
 from engine.providers.table import PROVIDERS
 from tests.standins.provider import Raw, Refuse, Say
 
@@ -206,3 +207,25 @@ async def test_gemini_is_not_waited_for_when_the_prompt_exceeds_its_quota(ask, s
 async def test_text_that_cannot_be_encoded_is_a_failure_and_no_crash(ask):
     reply = await ask(messages=[{"role": "user", "content": "\ud83d"}])
     assert reply.failure.kind == "bad_request"
+
+
+async def test_a_crowd_of_streams_is_read_in_larger_pieces_and_loses_nothing(http, key_for, server):
+    client, key = ModelClient(http), key_for()
+    request = Request(
+        model="ada~tokens=30~tps=300", messages=[{"role": "user", "content": "Why?"}], max_tokens=99
+    )
+    heard = [[] for _ in range(2 * CROWD)]
+    server.hold("ada", after=4)
+    calls = [asyncio.create_task(client.complete(key, request, own.append)) for own in heard]
+    await server.until(lambda: all("ada0003" in "".join(own) for own in heard[1:]))
+    calls[0].cancel()
+    server.release("ada")
+    replies = await asyncio.gather(*calls[1:])
+
+    whole = "".join(f"ada{n:04d} " for n in range(30))
+    assert {(reply.text, reply.failure) for reply in replies} == {(whole, None)}
+    assert {"".join(own) for own in heard[1:]} == {whole}
+    assert sum(map(len, heard)) < len(heard) * 15
+    # The connections that were paused serve the next calls.
+    again = await asyncio.gather(*(client.complete(key, request, own.append) for own in heard))
+    assert {reply.text for reply in again} == {whole}
