@@ -14,6 +14,8 @@ REMEMBERED_MODELS = 2000
 PROMPT_TOKENS_PER_SECOND = 5000
 """A long prompt takes time to read."""
 CHECKS_WHEN_OVERDUE = 50
+STANDSTILL = 0.1
+"""Of the usual patience: one second."""
 
 
 class Silences:
@@ -58,7 +60,7 @@ class Watch:
         self._loop = asyncio.get_running_loop()
         self._last_heard = self._loop.time()
         self._longest = 0.0
-        self._timer = self._loop.call_later(first, self._check)
+        self._check_after(first)
 
     def heard(self) -> None:
         now = self._loop.time()
@@ -75,10 +77,17 @@ class Watch:
         self.heard()
         return self._longest
 
-    def _check(self) -> None:
-        silence = self._loop.time() - self._last_heard
+    def _check_after(self, nap: float) -> None:
+        self._timer = self._loop.call_later(nap, self._check, self._loop.time() + nap)
+
+    def _check(self, due: float) -> None:
+        now = self._loop.time()
+        # A late check means that this process stood still, and words may be waiting unread.
+        if now - due > self._longest_nap * STANDSTILL:
+            self._last_heard = now
+        silence = now - self._last_heard
         left = self._overdue_after() - silence
         if left <= 0:
             self._when_overdue(silence)
         nap = min(left, self._longest_nap) if left > 0 else self._longest_nap / CHECKS_WHEN_OVERDUE
-        self._timer = self._loop.call_later(nap, self._check)
+        self._check_after(nap)

@@ -1,6 +1,7 @@
 """Silence: who is waited for, and who is not."""
 
 import asyncio
+import time
 
 import pytest
 
@@ -41,6 +42,17 @@ async def test_a_seat_that_reasons_or_writes_is_waited_for(engine, provider, wor
     provider.script("cy", work)
 
     assert (await engine.ask()).status == "answered"
+
+
+async def test_a_standstill_of_the_bot_is_not_a_seats_silence(engine, provider):
+    provider.hold("cy", after=2)
+    feed = await engine.begin()
+
+    await feed.until(lambda run: len(run.finished_drafts) == 2)
+    time.sleep(PATIENCE * 1.5)
+    provider.release("cy")
+
+    assert (await engine.end(feed)).status == "answered"
 
 
 async def test_a_local_model_that_is_loading_is_waited_for(engine, provider):
