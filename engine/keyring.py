@@ -74,6 +74,9 @@ class Keyring:
         if not old:
             await self.check_room(account)
         secret = clean_pasted(secret)
+        known = (secret, *await self._profiles.secrets(account))
+        if base_url and mask(base_url, known) != base_url:
+            raise CouncilError("That address holds a key. Put the key in its own field.")
         address, public_only = self._address(row, base_url, old, typed_in_chat)
         warning = prefix_warning(row.id, secret) if secret else ""
         if old and not secret:
@@ -85,7 +88,7 @@ class Keyring:
             "provider": row.id,
             "base_url": address,
             "public_only": public_only,
-            "label": _label(label, secret, [key for key in held if key is not old]),
+            "label": _label(label, known, [key for key in held if key is not old]),
             "free_tier": free_tier,
             **({"secret": SecretStr(secret), "method": method, "grant": {}} if secret else {}),
         }
@@ -132,8 +135,6 @@ class Keyring:
         typed = (typed or "").strip()
         if old and old.provider == provider.id and typed.rstrip("/") in ("", old.base_url):
             return old.base_url, old.public_only
-        if mask(typed) != typed:
-            raise CouncilError("That address holds a key. Put the key in its own field.")
         if typed and self._config.hosted:
             raise CouncilError("This Council works with OpenRouter's own address only.")
         # A member may not reach the operator's machine just by naming a local provider.
@@ -161,9 +162,9 @@ def _stored(held: list[Key], key_id: str) -> Key:
     return key
 
 
-def _label(label: str, secret: str, others: list[Key]) -> str:
+def _label(label: str, secrets: tuple[str, ...], others: list[Key]) -> str:
     label = " ".join(label.split())
-    if mask(label, [secret] if secret else []) != label:
+    if mask(label, secrets) != label:
         raise CouncilError("The label looks like a key. Put the key in its own field.")
     if len(label) > LONGEST_LABEL:
         raise CouncilError(f"A label has at most {LONGEST_LABEL} characters.")

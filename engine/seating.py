@@ -33,14 +33,14 @@ class Seating:
         self._catalog, self._config = catalog, config
         self._records = store.records
 
-    def checked(self, target: Target) -> Target:
+    def checked(self, target: Target, secrets: Sequence[str]) -> Target:
         """Any model id is accepted, listed or not, unless it cannot be one."""
         provider, model = provider_named(target.provider), target.model.strip()
         if self._config.hosted and provider.id != HOSTED_PROVIDER:
             raise CouncilError("This Council works with OpenRouter only. Choose a model there.")
         if not model or len(model) > LONGEST_MODEL_ID or not model.isprintable():
             raise CouncilError(f"A model id is one line of 1 to {LONGEST_MODEL_ID} characters.")
-        if mask(model) != model:
+        if mask(model, secrets) != model:
             raise CouncilError("That looks like a key, not a model id. It was not saved.")
         return Target(provider=provider.id, model=model, key_id=target.key_id)
 
@@ -56,7 +56,9 @@ class Seating:
     ) -> Binding:
         """Fill a seat by hand. `fields` are those of a Binding."""
         check_seat(seat)
-        binding = Binding(council=council, seat=seat, target=self.checked(target), **fields)
+        secrets = await self._profiles.secrets(account, actor.member if actor else None)
+        target = self.checked(target, secrets)
+        binding = Binding(council=council, seat=seat, target=target, **fields)
         if binding.effort not in ("auto", *EFFORTS):
             raise CouncilError(f"The effort is one of: auto, {', '.join(EFFORTS)}.")
         if len(binding.specialty) > LONGEST_SPECIALTY:
@@ -64,8 +66,8 @@ class Seating:
         if binding.host and not provider_named(binding.target.provider).routes:
             raise CouncilError("Only a seat on OpenRouter can pin a host.")
         tidied = {
-            "specialty": mask(" ".join(binding.specialty.split())),
-            "fallback": binding.fallback and self.checked(binding.fallback),
+            "specialty": mask(" ".join(binding.specialty.split()), secrets),
+            "fallback": binding.fallback and self.checked(binding.fallback, secrets),
         }
         binding = binding.model_copy(update=tidied)
         await self._records.put(account, binding, *await self._new_council(account, council))

@@ -34,7 +34,7 @@ async def ask(
     if safe != text:
         await warn_of_leak(context)
         if is_just_a_key(safe):
-            return None
+            return
     try:
         check_length(text, is_follow_up=parent_id is not None)
         may_post = await turn.may_post()
@@ -53,11 +53,9 @@ async def ask(
             thread=thread,
             notes=(*notes, *filter(None, [note])),
         )
-        feed = await _start(context, question, may_post)
+        await _start(context, question, may_post)
     except CouncilError as error:
-        return await refuse(context, error, safe)
-    if feed and safe == text and feed.snapshot.question.text != text.strip():
-        await warn_of_leak(context)  # only the engine knows the payer's own keys
+        await refuse(context, error, safe)
 
 
 async def ask_again(context: Context, question: Question) -> None:

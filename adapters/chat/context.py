@@ -1,6 +1,6 @@
 """What a handler works with: one turn, its values, and the checks on who may do what."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from adapters.chat.inbound import Turn, Values
 from adapters.chat.live import Replies
@@ -32,6 +32,8 @@ class Context:
     values: Values
     action: str = ""
     """The click or submit that is being handled, with its arguments."""
+    secrets: tuple[str, ...] = field(default=(), repr=False)
+    """The saved keys that this person might have pasted."""
 
     @property
     def person(self) -> Person:

@@ -4,6 +4,7 @@ import inspect
 import logging
 import re
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from adapters.chat.asking import refuse
@@ -13,7 +14,7 @@ from adapters.chat.inbound import CommandSpec, Turn, Values
 from adapters.chat.leaks import masked, warn_of_leak
 from adapters.chat.live import Replies
 from adapters.chat.typed import read_typed
-from engine.errors import CouncilError
+from engine.errors import CouncilError, StoreUnavailable
 from engine.installations import note_install, note_uninstall
 from engine.people import Place
 from engine.privacy.deletion import delete_asked_in
@@ -67,6 +68,14 @@ class ChatFront:
     async def uninstalled(self, workspace: str) -> None:
         await note_uninstall(self._council, workspace)
 
+    async def _secrets(self, turn: Turn) -> tuple[str, ...]:
+        if turn.kind not in ("click", "home"):  # in which nothing is typed
+            with suppress(StoreUnavailable):  # the handler says so, and hands back the question
+                return await self._council.profiles.secrets(
+                    turn.person.member, turn.person.workspace
+                )
+        return ()
+
     async def _handle(self, turn: Turn, handler: Callable[[Context], Awaitable[None]]) -> None:
         # The store keeps a repeat from starting a second run; this spares a second reply too.
         if turn.trigger in self._seen:
@@ -77,7 +86,7 @@ class ChatFront:
         context = Context(self._council, self._replies, turn, {})
         try:
             try:
-                await handler(context)
+                await handler(replace(context, secrets=await self._secrets(turn)))
             except CouncilError as error:
                 await refuse(context, error)
             except Exception:

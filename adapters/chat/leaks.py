@@ -13,7 +13,7 @@ UNPREFIXED_KEY = re.compile(r"\b(?=\w{0,31}[a-z])(?=\w{0,31}[A-Z])(?=\w{0,31}\d)
 
 
 def masked(context: Context, text: str) -> str:
-    safe = mask(text, context.council.means.secrets)
+    safe = mask(text, (*context.council.means.secrets, *context.secrets))
     doubtful = UNPREFIXED_KEY.sub(MASK, safe)
     return doubtful if is_just_a_key(doubtful) else safe
 

@@ -45,8 +45,7 @@ class DiscordOutlet:
         self._last_edits: dict[str, asyncio.Task[None]] = {}
 
     def limits(self, place: Place, write: Write) -> Sequence[Limit]:
-        bucket = f"{write} {channel_id_of(place)}"
-        return Limit(bucket, CHANNEL_CALLS, CHANNEL_SECONDS / self._rate_scale), self._global
+        return self._in_channel(write, channel_id_of(place)), self._global
 
     async def post(self, place: Place, screen: Screen, *, key: str, plain: bool = False) -> str:
         page = public_page(screen, key, plain=plain)
@@ -88,7 +87,9 @@ class DiscordOutlet:
             return place
         for name in (label(title, LONGEST_THREAD_NAME), FALLBACK_THREAD_NAME):
             try:
-                await self.call(partial(self._start_thread, place.channel, message_id, name))
+                start = partial(self._start_thread, place.channel, message_id, name)
+                # Left to discord.py, it would wait out the channel's limit and skip the global one.
+                await self.call(start, self._in_channel("thread", place.channel))
             except ContentRefused:
                 continue
             except PlaceClosed:
@@ -127,9 +128,9 @@ class DiscordOutlet:
     def is_own(self, message: Json) -> bool:
         return bool(self._client.user and int(message["author"]["id"]) == self._client.user.id)
 
-    async def call(self, request: Callable[[], Coroutine[Any, Any, T]]) -> T:
+    async def call(self, request: Callable[[], Coroutine[Any, Any, T]], *limits: Limit) -> T:
         """Any request that is not paced by its caller. Raises a WriteFailed."""
-        leave = await budgets_of(self).take([self._global], Urgency.FINAL)
+        leave = await budgets_of(self).take([*limits, self._global], Urgency.FINAL)
         try:
             return await self._outcome(self._launch(request()))
         finally:
@@ -139,6 +140,9 @@ class DiscordOutlet:
         for request in self._requests:
             request.cancel()
         await asyncio.gather(*self._requests, return_exceptions=True)
+
+    def _in_channel(self, route: str, channel_id: str) -> Limit:
+        return Limit(f"{route} {channel_id}", CHANNEL_CALLS, CHANNEL_SECONDS / self._rate_scale)
 
     def _launch(self, request: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         task = asyncio.create_task(request)

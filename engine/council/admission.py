@@ -63,8 +63,8 @@ class Admission:
         payer = await find_payer(self._profiles, question.asker, question.place, standing, named)
         if usual == "" or usual in payer.profile.councils:  # it may have been deleted since
             question = question.model_copy(update={"council": usual})
-        own_secrets = [secret for key in payer.keys if (secret := key.secret.get_secret_value())]
-        question = _masked(question, (*self._means.secrets, *own_secrets))
+        secrets = await self._profiles.secrets(question.asker.member, question.place.workspace)
+        question = _masked(question, secrets)
         run_id, now = new_id(), time.time()
         conversation = parent.conversation if parent else run_id
         unended = [exchange_of(parent)] if parent and not parent.has_ended else []

@@ -12,7 +12,7 @@ from engine.council.prompts import Exhibit
 from engine.council.session import Session
 from engine.council.staff import consult, said_in
 from engine.council.untidy import as_list
-from engine.events import CallChanged, Remembered
+from engine.events import Remembered
 from engine.funding.costs import RECALLED_TOKENS, STAFF_PROMPT_TOKENS
 from engine.plan import PlannedSeat
 from engine.snapshot import Recalled
@@ -109,15 +109,7 @@ async def _pick(session: Session, assistant: PlannedSeat, candidates: Sequence[F
     digests = (prompts.turn_text(one.digest.question, one.digest.answer) for one in candidates)
     question, *earlier = within([session.asked.question, *digests], STAFF_PROMPT_TOKENS * 3 // 4)
     prompt = prompts.for_memory(question, earlier, MOST_RECALLED)
-    first = len(session.run.calls)
-    try:
-        call = await consult(session, assistant, "memory", prompt)
-        numbered = {str(number): one.run_id for number, one in enumerate(candidates, 1)}
-        named = dict.fromkeys(map(str, as_list(said_in(call).get("relevant"))))
-        return [numbered[number] for number in named if number in numbered][:MOST_RECALLED]
-    finally:
-        # A reply may quote other runs, and must not keep their text after they are erased.
-        for made in session.run.calls[first:]:
-            if made.purpose == "memory" and made.text:
-                made.text = ""
-                session.publish(CallChanged(made))
+    call = await consult(session, assistant, "memory", prompt)
+    numbered = {str(number): one.run_id for number, one in enumerate(candidates, 1)}
+    named = dict.fromkeys(map(str, as_list(said_in(call).get("relevant"))))
+    return [numbered[number] for number in named if number in numbered][:MOST_RECALLED]

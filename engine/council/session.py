@@ -21,7 +21,7 @@ from engine.funding.profile import Profile
 from engine.outbox import Outbox
 from engine.providers.client import ModelClient
 from engine.providers.http import Http
-from engine.snapshot import Snapshot
+from engine.snapshot import CallState, Snapshot
 from engine.store.opening import Store
 
 log = logging.getLogger(__name__)
@@ -120,7 +120,7 @@ class Session:
                 task.cancel()
 
     async def _share_text(self) -> None:
-        shared: set[tuple[int, str, int]] = set()
+        shared: set[tuple[int, CallState, int]] = set()
         while True:
             pace = SHARE_ANSWER_EVERY if self.run.phase == "judging" else SHARE_DRAFTS_EVERY
             await self.feed.changed(self.feed.version, pace)

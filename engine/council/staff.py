@@ -8,8 +8,12 @@ from engine.council.job import Dispensable, Job
 from engine.council.prompts import Prompt
 from engine.council.serving import call_seat
 from engine.council.session import Means, Session
+from engine.events import CallChanged
 from engine.plan import PlannedSeat
 from engine.snapshot import Call, Purpose
+
+TELL_OF_OTHER_RUNS = ("memory", "path")
+"""These replies are not stored, or their text would outlive the runs that it came from."""
 
 
 async def consult(
@@ -20,7 +24,13 @@ async def consult(
     job = Job(
         seat=seat, purpose=purpose, prompt=prompt, routes=routes, stakes=Dispensable(), round=step
     )
-    return await call_seat(session, job)
+    try:
+        return (await call_seat(session, job)).model_copy()
+    finally:
+        for call in session.run.calls if purpose in TELL_OF_OTHER_RUNS else ():
+            if job.is_of(call) and call.text:
+                call.text = ""
+                session.publish(CallChanged(call))
 
 
 def time_for(means: Means, seat: PlannedSeat) -> float:

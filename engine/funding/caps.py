@@ -68,9 +68,9 @@ class CapCheck:
         for name, cap in {"the per-run cap": per_run, **periods}.items():
             if cap is not None and upper > cap:
                 raise CapReached(
-                    f"This question could cost up to {money(rounded_up(upper))}, more than {name} of "
-                    f"{money(cap)}, so waiting will not help. Ask with less input, fewer options "
-                    f"or a cheaper council. {self._way_out}"
+                    f"This question could cost up to {money(rounded_up(upper))}, more than {name} "
+                    f"of {money(cap)}, so waiting will not help. Ask with less input, fewer "
+                    f"options or a cheaper council. {self._way_out}"
                 )
         # A reservation as large as the day's cap would leave room for one question a day.
         room = [(cap - upper) * SPARE_SHARE for cap in periods.values() if cap is not None]

@@ -67,6 +67,13 @@ class Profiles:
     async def of(self, account: str) -> Profile:
         return (await self.of_each([account]))[0]
 
+    async def secrets(self, *accounts: str | None) -> tuple[str, ...]:
+        """What to mask in somebody's text. A key without a prefix can be told in no other way."""
+        held = await self._records.of_accounts([OPERATOR, *filter(None, accounts)], [Key])
+        saved = [key.secret for keys in held for key in keys if isinstance(key, Key)]
+        known = (*self._config.known_secrets, *self._config.api_keys.values(), *saved)
+        return tuple(secret.get_secret_value() for secret in known)
+
     async def of_each(self, accounts: Sequence[str]) -> list[Profile]:
         held = await self._records.of_accounts(accounts, KINDS)
         return [Profile(a, own, self._config) for a, own in zip(accounts, held, strict=True)]

@@ -32,6 +32,8 @@ def why_barred(rules: Rules, key: Key, model: str = "") -> str:
         return "this workspace allows local models only"
     if rules.providers and key.provider not in rules.providers:
         return f"this workspace does not allow {PROVIDERS[key.provider].name}"
+    if rules.no_retention and key.provider == "openrouter" and "online" in model.split(":")[1:]:
+        return "this workspace does not allow web search, which :online switches on"
     return ""
 
 

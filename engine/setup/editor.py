@@ -74,15 +74,16 @@ class Editor:
 
     async def funded(self, target: Target) -> Target:
         """The target, tidied. Raises unless a key of this account can pay for it."""
-        target = self.council.seating.checked(target)
+        target = self.council.seating.checked(target, await self._secrets())
         await self.key_for(target.provider, target.key_id)
         return target
 
     async def masked(self, text: str) -> str:
-        own = [
-            key.secret.get_secret_value() for key in await self.council.keyring.keys(self.account)
-        ]
-        return mask(text, (*self.council.means.secrets, *own))
+        return mask(text, await self._secrets())
+
+    async def _secrets(self) -> tuple[str, ...]:
+        actor = self.actor
+        return await self.council.profiles.secrets(self.account, actor.member, actor.workspace)
 
     async def keep_default(self) -> None:
         """Store the default council, which would otherwise vanish with the first binding."""

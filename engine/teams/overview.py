@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass
+from functools import partial
 
 from engine.funding.caps import monthly_ledger, rounded_up
 from engine.funding.payer import Payer, shared_caps, shared_payer
@@ -11,6 +12,7 @@ from engine.service import Council
 from engine.teams.amounts import caps_in_words
 from engine.teams.councils import MAIN, named_councils
 from engine.teams.workspaces import note_home
+from engine.usage.periods import period
 from engine.wording import cost_range, count, money
 
 
@@ -40,9 +42,7 @@ class Overview:
                 f"run `council admin approve {self.profile.account}`."
             )
         if self.payer.kind == "workspace":
-            return (
-                f"Members without a key use the workspace's {count(len(self.payer.keys), 'key')}."
-            )
+            return "Members without a key use the workspace's keys and councils."
         return (
             "Members without a key use the operator's keys and councils, until the workspace has "
             "a key."
@@ -72,7 +72,16 @@ async def overview(council: Council, workspace: str, at_home: bool | None = None
 async def month_so_far(council: Council, profile: Profile, *, shared: bool) -> str:
     spent = await council.store.usage.spent(monthly_ledger(profile.account, time.time()))
     cap = (shared_caps(profile) if shared else profile.preferences.caps).monthly
-    return f"{money(spent)}{'' if cap is None else f' of {money(cap)}'} counted this month."
+    report = partial(council.store.usage.report, since=period("month").since)
+    if shared:
+        month = await report(workspace=profile.account, shared=True)
+    elif profile.account == OPERATOR:
+        month = await report(payer="operator")
+    else:
+        month = await report(member=profile.account, payer="member")
+    words = f"{money(spent)}{'' if cap is None else f' of {money(cap)}'} counted this month"
+    unknown = month.total.unknown_costs
+    return f"{words}; the cost of {count(unknown, 'call')} is unknown." if unknown else f"{words}."
 
 
 async def council_costs(council: Council, payer: Payer) -> dict[str, str]:

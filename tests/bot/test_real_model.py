@@ -23,7 +23,7 @@ pytestmark = [pytest.mark.real_model, pytest.mark.timeout(600)]
 SERVER, MODEL = ROOT / ".cache/llama/bin/llama-server", ROOT / ".cache/model.gguf"
 SERVER_KEY = "a-key-for-the-test-server"
 THINKERS = ["thinker1", "thinker2", "thinker3"]
-QUESTION = "What is the capital of France?"
+QUESTION = "What is the capital of France, and what is it known for?"
 
 
 @pytest.fixture(scope="module")
@@ -100,4 +100,4 @@ async def test_in_chat(terminal, chat, rounds):
 
 
 def longest_word(text):
-    return max(filter(str.isalpha, text.split()), key=len)
+    return max(re.findall("[A-Za-z]+", text), key=len)

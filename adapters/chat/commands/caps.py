@@ -20,8 +20,8 @@ from engine.teams.policy import Policy
 handlers = Handlers()
 
 HOW_CAPS_WORK = (
-    "A question runs only if the most that it can cost fits every cap. Long input and paid options "
-    "raise that. Days and months are in UTC."
+    "A question runs only if the most that it can cost fits every cap. Long input, follow-ups "
+    "and paid options raise that, so leave room. Days and months are in UTC."
 )
 SHARED_HINTS = {
     "daily_questions": "For each member. The only cap that bounds a model of unknown price.",

@@ -3,7 +3,7 @@
 from adapters.chat.context import Context, Denied, prose
 from adapters.chat.handlers import Handlers
 from adapters.chat.markdown import literal
-from adapters.chat.ui import Button, Buttons, File, Screen, Small, Text, action, notice
+from adapters.chat.ui import Block, Button, Buttons, File, Screen, Small, Text, action, notice
 from engine.conversation import title_of
 from engine.files.limits import MEGABYTE
 from engine.privacy import deletion
@@ -28,7 +28,7 @@ async def show_privacy(context: Context) -> None:
         Button("Export everything", action("export_mine")),
         Button("Forget me", action("forget"), "danger"),
     ]
-    blocks = [
+    blocks: list[Block] = [
         Text(
             f"Council keeps {await _kept(context)} of yours, encrypted. A run's question, files, "
             f"drafts and answer are deleted after {days}. To delete one sooner, open it in "
@@ -59,7 +59,7 @@ async def export_mine(context: Context) -> None:
 async def ask_to_forget(context: Context) -> None:
     person = context.person
     where = "" if belongs_to(person.member, person.workspace or "") else ", in every server"
-    blocks = [
+    blocks: list[Block] = [
         Text(
             f"Delete your {await _kept(context)}, with your seats, settings and all that Council "
             f"remembers of your questions{where}? This cannot be undone."
@@ -93,7 +93,7 @@ async def ask_to_delete(context: Context, run_id: str) -> None:
     run = await _deletable(context, run_id)
     copies = len((await context.council.store.erasure.find(of_run(run_id))).all) - 1
     also = f" So does {count(copies, 'run')} that repeated it or went deeper." if copies > 0 else ""
-    blocks = [
+    blocks: list[Block] = [
         Text(f"Delete **{literal(title_of(run) or 'this run')}**?"),
         Small(
             "Its question, files, drafts and answer go for good, with Council's messages about "

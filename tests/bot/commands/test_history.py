@@ -2,6 +2,7 @@
 
 import pytest
 
+from adapters.terminal.live import follow
 from tests.bot.terminal import QUESTION
 from tests.standins.provider import Say
 
@@ -59,3 +60,22 @@ async def test_going_deeper_names_its_cost_first_and_reuses_the_drafts(terminal,
     assert "jo0039" in (await terminal.ok("deeper", run_id, "--yes")).out
 
     assert ["<council-own-draft>" in call.prompt for call in provider.calls[3:]] == [1, 1, 0]
+
+
+async def test_an_earlier_answer_is_recalled_by_title(terminal, provider):
+    await terminal.ok("seats", "set", "assistant", "openrouter", "asa")
+    provider.script("asa", Say('{"relevant": [1]}'))
+    await terminal.ok("ask", "Should billing retries go through a queue?")
+
+    async def draft_until_it_is_recalled(feed):
+        await feed.until(lambda run: run.recalled)
+        provider.release("ada")
+        await follow(feed)
+
+    provider.hold("ada")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("adapters.terminal.live.follow", draft_until_it_is_recalled)
+        asked = await terminal.ok("ask", "How do we monitor the billing retry queue?")
+
+    shown = (await terminal.ok("show", asked.err.split()[-1])).out
+    assert "earlier answers\nShould billing retries" in shown and "assistant memory" in shown

@@ -43,6 +43,7 @@ async def test_it_starts_at_the_fifth_answer_feeds_later_turns_and_goes_with_the
     assert fifth.calls[-1].purpose == "path" and fifth.calls[-1].cost > 0
     await engine.council.store.erasure.erase(erasure.of_run(fourth.id))
     assert await kept(engine, fourth) is None
+    assert "Use SQS" not in (await engine.council.runs.load(fifth.id)).model_dump_json()
 
 
 async def test_proposals_stay_out_of_drafts_and_are_reviewed_in_turn(engine, provider, fourth):

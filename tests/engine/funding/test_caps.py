@@ -39,7 +39,9 @@ async def used(engine, ledger=None):
     return (await engine.council.runs.used([ledger]))[ledger]
 
 
-async def test_200_questions_at_once_never_pass_a_nearly_spent_cap(team):
+async def test_200_questions_at_once_never_pass_a_nearly_spent_cap(database_url, engine):
+    team = await engine.start(COUNCIL_DATABASE_URL=database_url)
+    await share_a_key(team)
     bill(team.provider, 99.5)
     first = await team.ask(**as_member("U0"))
     for model in PRICED:
@@ -180,9 +182,11 @@ async def test_provider_rules_hold_for_members_own_keys_and_their_fallbacks(engi
     await engine.seat(account=member)
     spare = {"provider": "deepseek", "model": "spare"}
     await engine.set_seat("thinker3", "down~status=503", account=member, fallback=spare)
+    await engine.set_seat("thinker4", "ada:online", account=member)
 
     await set_rules(engine, providers=("openrouter",), no_retention=True)
     await engine.ask(**as_member())
+    assert not engine.calls_to("ada:online")
     assert {call.provider for call in engine.provider.calls} == {"openrouter"}
     assert all(call.body["provider"]["zdr"] for call in engine.provider.calls)
 
@@ -191,23 +195,26 @@ async def test_provider_rules_hold_for_members_own_keys_and_their_fallbacks(engi
         await engine.ask(**as_member())
 
 
-async def runs_twice_at_once_under_the_default_caps(engine):
+async def runs_under_the_default_caps(engine):
+    """Two questions at once by one member, and a follow-up."""
     feeds = await asyncio.gather(engine.begin(**as_member()), engine.begin(**as_member()))
     for feed in feeds:
         run = await engine.end(feed)
         assert run.status == "answered" and run.plan.ceiling is not None
+    follow_up = await engine.ask(**as_member(), parent_id=run.id)
+    assert follow_up.status == "answered"
     return run
 
 
 @pytest.mark.parametrize("name", CLOUD)
 async def test_the_default_caps_let_each_providers_default_council_run(engine, name):
     await engine.council.keyring.add(TEAM, name, "a-good-secret-of-some-length")
-    await runs_twice_at_once_under_the_default_caps(engine)
+    await runs_under_the_default_caps(engine)
 
 
 async def test_the_default_caps_let_the_default_council_of_the_real_catalogue_run(engine):
     engine.provider.models["openrouter"] = real_entries()
-    assert (await runs_twice_at_once_under_the_default_caps(engine)).plan.estimate.complete
+    assert (await runs_under_the_default_caps(engine)).plan.estimate.complete
 
 
 def test_caps_reset_at_midnight_utc_also_across_a_year():

@@ -142,7 +142,7 @@ async def test_a_process_frozen_in_a_transaction_loses_its_locks_and_tries_again
 
     async with open_store(replace(sqlite_config, database_url=postgres_url)) as store:
         await store.database.write(work)
-    assert tries == ["15s", "15s"]
+    assert tries == ["5s", "5s"]
 
 
 async def test_opening_a_run_again_after_a_lost_confirmation_counts_once(store):

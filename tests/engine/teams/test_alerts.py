@@ -29,7 +29,10 @@ async def news(engine):
     return [(n.to, n.text) for n in await council.outbox.waiting() if await council.outbox.take(n)]
 
 
-async def test_admins_hear_once_at_each_level_across_processes_and_restarts(team):
+async def test_admins_hear_once_at_each_level_across_processes_and_restarts(database_url, engine):
+    team = await engine.start(COUNCIL_DATABASE_URL=database_url)
+    await share_a_key(team)
+    await set_caps(team, daily=None)
     await spend(team, 79)
     assert await news(team) == []
 

@@ -223,6 +223,7 @@ async def test_the_largest_workspace_fits_the_screens(bot, ana):
     await ana.sees_form("Channel rules")
 
 
+@pytest.mark.parametrize("chat", ["slack"], indirect=True)
 @pytest.mark.parametrize("name", ["main", "two words", "a|b", "x" * 21])
 async def test_a_council_name_must_fit_an_action(bot, name):
     ben = bot.chat.person("ben")

@@ -5,7 +5,7 @@ from tests.harness import MEMBER_KEY
 from tests.standins.provider import Say
 from tests.teams import PRICED_JUDGE, answered, bill, share_a_key
 
-USED_ONE = 'Use a queue.\n<council-verdict>{"used": ["A"]}</council-verdict>'
+USED_ONE = 'Use a queue.\n<council-verdict>{"agreed": [], "used": ["A"]}</council-verdict>'
 
 
 async def file_for(member, suffix):
@@ -64,3 +64,5 @@ async def test_votes_and_draft_use_show_by_model_and_unknown_costs_are_said(bot)
     text = (await ana.sees("cost unknown", button="CSV")).text
     assert "$0" not in text and "rated 2 up, 0 down" in text
     assert text.count("1 of 1 drafts used") == 1 and text.count("0 of 1 drafts used") == 2
+    await ana.command("caps")
+    await ana.sees("calls is unknown", button="Change my caps")
