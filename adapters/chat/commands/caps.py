@@ -1,20 +1,19 @@
-"""Caps on a workspace's shared keys and on a member's own, and which of the two pay."""
+"""Caps on a workspace's shared keys and on a member's own."""
 
 from collections.abc import Callable
 
 from adapters.chat.commands.admin import BACK, team_of
+from adapters.chat.commands.sharing import shared_payer_here
 from adapters.chat.context import Context
 from adapters.chat.editing import edited, stamp_of
 from adapters.chat.handlers import Handlers
 from adapters.chat.markdown import literal
-from adapters.chat.scope import MINE
 from adapters.chat.ui import Block, Button, Buttons, Form, Screen, Small, Text, TextField, action
-from engine.errors import CouncilError
 from engine.funding.payer import Payer
 from engine.funding.rules import Caps
 from engine.setup.editor import Editor
 from engine.teams.amounts import CAP_NAMES, CapChanges, as_typed, caps_in_words, read_caps
-from engine.teams.overview import council_costs, month_so_far, overview
+from engine.teams.overview import council_costs, month_so_far
 from engine.teams.policy import Policy
 
 handlers = Handlers()
@@ -61,7 +60,7 @@ async def show_own_caps(context: Context) -> None:
     payer = await Editor(context.council, context.person.member, actor=context.person).payer()
     spent = await month_so_far(context.council, payer.profile, shared=False)
     lines = [f"On your own keys: {caps_in_words(payer.caps, shared=False)}. {spent}"]
-    if shared := await _shared_payer(context):
+    if shared := await shared_payer_here(context):
         lines.append(f"On the shared keys here: {caps_in_words(shared.caps, shared=True)}.")
     blocks: list[Block] = [
         *(Text(literal(line)) for line in lines),
@@ -79,36 +78,9 @@ async def open_own_caps(context: Context) -> None:
 
 @handlers.action("caps_save")
 async def save_own_caps(context: Context, stamp: str) -> None:
-    await _own_policy(context).change_own_caps(_edit(context, stamp))
+    policy = Policy(context.council, context.person.member, context.person)
+    await policy.change_own_caps(_edit(context, stamp))
     await show_own_caps(context)
-
-
-@handlers.action("use_shared")
-async def use_shared(context: Context, choice: str) -> None:
-    if not (workspace := context.person.workspace):
-        raise CouncilError("A direct message has no shared council. Choose that in a server.")
-    is_on = choice == "on"
-    if is_on and not await _shared_payer(context):
-        raise CouncilError("No shared key pays for you here, so your own keys go on paying.")
-    await _own_policy(context).use_shared(workspace, is_on)
-    if is_on:
-        words = "Your questions here now use the workspace's council, its shared keys and its caps."
-        undo = Button("Use my own keys", action("use_shared", "off"))
-    else:
-        words = "Your questions here now use your own keys and seats."
-        undo = Button("Use the shared keys", action("use_shared", "on"))
-    await context.show(Screen([Text(words), Buttons([undo, Button("Keys", action("keys", MINE))])]))
-
-
-def _own_policy(context: Context) -> Policy:
-    return Policy(context.council, context.person.member, context.person)
-
-
-async def _shared_payer(context: Context) -> Payer | None:
-    workspace = context.person.workspace
-    if not workspace or (standing := await context.standing()).membership != "member":
-        return None
-    return (await overview(context.council, workspace, standing.at_operators_home)).payer
 
 
 async def _costs(context: Context, payer: Payer | None) -> list[Block]:

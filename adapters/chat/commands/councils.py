@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from adapters.chat.commands.admin import BACK
+from adapters.chat.commands.sharing import shared_payer_here
 from adapters.chat.context import Context
 from adapters.chat.handlers import Handlers
 from adapters.chat.markdown import literal
@@ -29,7 +30,7 @@ from engine.teams.councils import (
     delete_council,
     named_councils,
 )
-from engine.teams.overview import council_costs, overview
+from engine.teams.overview import council_costs
 
 handlers = Handlers()
 
@@ -111,9 +112,6 @@ def _of(scope: Scope, council: str) -> Scope:
 
 
 async def _shared_ones(context: Context) -> str:
-    workspace = context.person.workspace
-    if not workspace or (standing := await context.standing()).membership != "member":
-        return ""
-    team = await overview(context.council, workspace, standing.at_operators_home)
-    names = ", ".join(team.councils[1:]) if team.payer else ""
+    payer = await shared_payer_here(context)
+    names = ", ".join(named_councils(payer.profile)) if payer else ""
     return literal(f"The shared keys here also offer: {names}.") if names else ""

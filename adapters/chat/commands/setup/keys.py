@@ -1,6 +1,8 @@
 """`/council keys`: the list of keys, and removing them."""
 
+from adapters.chat.commands.admin import BACK
 from adapters.chat.commands.setup.panel import Panel, brief, line
+from adapters.chat.commands.sharing import USE_OWN, payer_switch
 from adapters.chat.context import Context
 from adapters.chat.handlers import Handlers
 from adapters.chat.scope import MINE
@@ -56,13 +58,15 @@ async def show_keys(panel: Panel, note: str = "") -> None:
         Select("Edit or remove a key", panel.scope.action("key"), choices),
         Buttons(_ways_to_add(panel, is_first=not keys)),
     ]
-    if keys:
-        more = [
-            panel.button("Seats", "seats", style="primary"),
-            *([] if panel.scope.is_workspace else [Button("Caps", action("caps"))]),
-            panel.button("Clear all", "keys_clear_ask", style="danger"),
-        ]
-        blocks.append(Buttons(more))
+    seats = panel.button("Seats", "seats", style="primary")
+    clear_all = panel.button("Clear all", "keys_clear_ask", style="danger")
+    if panel.scope.is_workspace:
+        blocks.append(Buttons([seats, clear_all, BACK] if keys else [BACK]))
+    elif keys:
+        switch = await payer_switch(context)
+        if USE_OWN in switch:
+            blocks.append(Text("You chose the workspace's council, so these do not pay here."))
+        blocks.append(Buttons([seats, Button("Caps", action("caps")), *switch, clear_all]))
     await panel.show("Keys", [*blocks, Small(f"{KEPT} {typing_notice(context)}")], note)
 
 

@@ -2,7 +2,9 @@
 
 from dataclasses import replace
 
+from adapters.chat.commands.admin import BACK
 from adapters.chat.commands.setup.panel import Panel, brief, is_on, line
+from adapters.chat.commands.sharing import USE_OWN, payer_switch
 from adapters.chat.context import Context, prose
 from adapters.chat.handlers import Handlers
 from adapters.chat.markdown import literal
@@ -14,7 +16,6 @@ from engine.funding.payer import Payer, find_payer
 from engine.providers.table import PROVIDERS
 from engine.seats import BUILT_IN, FEWEST_THINKERS, OPEN_THINKERS, CouncilSettings
 from engine.setup.facts import boost_state, seat_settings, seat_state
-from engine.teams.overview import overview
 from engine.wording import PAYERS
 
 handlers = Handlers()
@@ -61,11 +62,7 @@ async def _shared(panel: Panel, payer: Payer, *, has_own_keys: bool) -> list[Blo
     lineup = await panel.context.council.planner.lineup(payer, name)
     keeper = "An admin" if payer.kind == "workspace" else "The operator"
     pays = f"Here {PAYERS[payer.kind]} pays{f', for the {name} council' if name else ''}."
-    own = (
-        Button("Use my own keys", action("use_shared", "off"))
-        if has_own_keys
-        else panel.button("Add my own key", "key_form")
-    )
+    own = USE_OWN if has_own_keys else panel.button("Add my own key", "key_form")
     return [
         *_summary(panel.context, lineup, payer, pays),
         Small(f"{keeper} chooses these seats. On your own key, you do."),
@@ -103,8 +100,7 @@ async def _own(panel: Panel, payer: Payer) -> list[Block]:
     if not settings.built_ins or not (has_plan or lineup.is_default):
         state = "off" if settings.built_ins else "on"
         more.append(panel.button(f"Turn built-in thinkers {state}", "built_ins", state))
-    if not panel.scope.is_workspace and await _is_shared_council_funded(context):
-        more.append(Button("Use the workspace's council", action("use_shared", "on")))
+    more += [BACK] if panel.scope.is_workspace else await payer_switch(context)
     return [
         *blocks,
         Buttons(replacements),
@@ -143,13 +139,6 @@ def _vacant_seat(lineup: Lineup, settings: CouncilSettings, has_plan: bool) -> s
     taken = {seat.name for seat in lineup.seats}
     built_ins = BUILT_IN if settings.built_ins or has_plan else ()
     return next((seat for seat in (*OPEN_THINKERS, *built_ins) if seat not in taken), None)
-
-
-async def _is_shared_council_funded(context: Context) -> bool:
-    workspace = context.person.workspace
-    if not workspace or (standing := await context.standing()).membership != "member":
-        return False
-    return bool((await overview(context.council, workspace, standing.at_operators_home)).payer)
 
 
 @handlers.action("seat_replace")

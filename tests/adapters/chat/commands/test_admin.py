@@ -252,3 +252,24 @@ async def test_a_member_caps_their_own_keys_and_can_use_the_shared_ones_instead(
     await ben.click("Use my own keys")
     await ben.sees("now use your own keys")
     await refused(bot, ben, "daily cap of 1 question")
+
+
+@pytest.mark.parametrize("screen", ["keys", "seats"])
+async def test_a_member_gets_back_to_their_own_keys_when_the_shared_ones_are_gone(bot, screen):
+    zoe = bot.chat.person("zoe", workspace="away")
+    await share_a_key(bot, zoe.workspace_account)
+    await bot.council.keyring.add(zoe.account, "openrouter", MEMBER_KEY)
+    await zoe.command(screen)
+    await zoe.click("Use the workspace's council")
+    before = await zoe.sees("now use the workspace")
+    await bot.council.keyring.clear(zoe.workspace_account)
+    await refused(bot, zoe, "/council keys")
+
+    await zoe.command(screen)
+    [now] = await bot.chat.until(
+        lambda: [m for m in zoe.visible() if m is not before and "Use my own keys" in m.buttons]
+    )
+    await zoe.click("Use my own keys", now)
+    await zoe.sees("now use your own keys")
+
+    assert (await answered(bot, zoe)).plan.payer == zoe.account
