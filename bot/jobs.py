@@ -65,6 +65,12 @@ JOBS = (
         once_per="installation",
     ),
     Job(
+        "look for uninstalls",
+        timedelta(hours=1),
+        lambda app: app.front.look_for_uninstalls(app.platforms),
+        first_after=timedelta(seconds=10),
+    ),
+    Job(
         "finish deletions",
         timedelta(seconds=10),
         lambda app: finish_deletions(app.council, app.replies.erase),

@@ -3,23 +3,22 @@
 import inspect
 import logging
 import re
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 from adapters.chat.asking import refuse
 from adapters.chat.commands import HANDLERS, answer, ask
 from adapters.chat.context import Context
-from adapters.chat.inbound import CommandSpec, Turn, Values
+from adapters.chat.inbound import CommandSpec, Platform, Turn, Values
 from adapters.chat.leaks import masked, warn_of_leak
 from adapters.chat.live import Replies
 from adapters.chat.typed import read_typed
 from engine.errors import CouncilError, StoreUnavailable
-from engine.installations import note_install, note_uninstall
+from engine.installations import installations, note_install, note_uninstall
 from engine.people import Place
-from engine.privacy.deletion import delete_asked_in
+from engine.privacy.deletion import delete_all_in, delete_asked_in
 from engine.service import Council
-from engine.teams.workspaces import note_seen
 
 log = logging.getLogger(__name__)
 
@@ -61,12 +60,21 @@ class ChatFront:
         except Exception:
             log.exception("a deleted question's run could not be deleted")
 
-    async def installed(self, workspace: str) -> None:
-        await note_seen(self._council.records, workspace)
-        await note_install(self._council, workspace)
+    async def place_deleted(self, place: Place) -> None:
+        await delete_all_in(self._council, place)
+
+    async def installed(self, workspace: str, app: str = "") -> None:
+        await note_install(self._council, workspace, app)
 
     async def uninstalled(self, workspace: str) -> None:
         await note_uninstall(self._council, workspace)
+
+    async def look_for_uninstalls(self, platforms: Mapping[str, Platform]) -> None:
+        """Neither platform tells later of one that happened while the bot was away."""
+        for workspace, app in (await installations(self._council)).items():
+            platform = platforms.get(workspace.partition(":")[0])
+            if platform and platform.is_connected and await platform.was_removed(workspace, app):
+                await self.uninstalled(workspace)
 
     async def _secrets(self, turn: Turn) -> tuple[str, ...]:
         if turn.kind not in ("click", "home"):  # in which nothing is typed

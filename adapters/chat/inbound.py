@@ -137,7 +137,11 @@ class Front(Protocol):
 
     async def message_deleted(self, place: Place, message_id: str) -> None: ...
 
-    async def installed(self, workspace: str) -> None: ...
+    async def place_deleted(self, place: Place) -> None:
+        """A channel or thread is gone, of whose messages the platform says nothing more."""
+
+    async def installed(self, workspace: str, app: str = "") -> None:
+        """`app` is kept for `Platform.was_removed`."""
 
     async def uninstalled(self, workspace: str) -> None:
         """Only for a real removal, never for an outage."""
@@ -165,5 +169,8 @@ class Platform(Protocol):
 
     async def start(self, front: Front) -> None:
         """Return once connected. Raises CouncilError, with the fix, for a rejected token."""
+
+    async def was_removed(self, workspace: str, app: str) -> bool:
+        """True only if the platform confirms it; never in an outage, or when in doubt."""
 
     async def close(self) -> None: ...

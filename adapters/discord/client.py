@@ -18,7 +18,7 @@ from adapters.discord.events import Events
 from adapters.discord.failures import REQUEST_ERRORS, as_write_failure
 from adapters.discord.install import REJECTED_TOKEN, clean_token, unreachable
 from adapters.discord.outlet import DiscordOutlet
-from adapters.discord.places import workspace_account
+from adapters.discord.places import place_of, workspace_account
 from engine.errors import CouncilError
 
 log = logging.getLogger(__name__)
@@ -116,9 +116,18 @@ class Client(discord.AutoShardedClient):
     async def on_raw_bulk_message_delete(self, event: discord.RawBulkMessageDeleteEvent) -> None:
         await self._events.deleted(event.channel_id, event.guild_id, event.message_ids)
 
+    async def on_raw_thread_delete(self, event: discord.RawThreadDeleteEvent) -> None:
+        assert self.front
+        parent = place_of(None, event.parent_id, event.guild_id)
+        await self.front.place_deleted(parent.model_copy(update={"thread": str(event.thread_id)}))
+
+    async def on_guild_channel_delete(self, channel: discord.abc.GuildChannel) -> None:
+        assert self.front
+        await self.front.place_deleted(place_of(channel, channel.id, channel.guild.id))
+
     async def on_guild_join(self, guild: discord.Guild) -> None:
         assert self.front
-        await self.front.installed(workspace_account(guild.id))
+        await self.front.installed(workspace_account(guild.id), str(self.application_id))
 
     # The bot may have been invited back while it was stopped, with its data still due to go.
     on_guild_available = on_guild_join

@@ -13,6 +13,7 @@ from adapters.chat import outbound
 T = TypeVar("T")
 
 # https://discord.com/developers/docs/topics/opcodes-and-status-codes#json
+UNKNOWN_GUILD = 10004
 UNKNOWN_MESSAGE = 10008
 TOO_MANY_OLD_EDITS = 30046
 THREAD_ARCHIVED = 50083

@@ -11,10 +11,10 @@ from discord.gateway import DiscordWebSocket
 from adapters.chat.inbound import Front
 from adapters.discord.client import Client
 from adapters.discord.config import DiscordConfig
-from adapters.discord.failures import REQUEST_ERRORS
+from adapters.discord.failures import REQUEST_ERRORS, UNKNOWN_GUILD
 from adapters.discord.install import REJECTED_TOKEN, unreachable
 from adapters.discord.outlet import DiscordOutlet
-from adapters.discord.places import PLATFORM
+from adapters.discord.places import PLATFORM, snowflake_of
 from engine.errors import CouncilError
 
 log = logging.getLogger(__name__)
@@ -48,6 +48,17 @@ class DiscordPlatform:
         except BaseException:
             await self.close()
             raise
+
+    async def was_removed(self, workspace: str, app: str) -> bool:
+        guild_id = int(snowflake_of(workspace))
+        # The gateway lists a server during its outage too, as unavailable.
+        if app != str(self.client.application_id) or self.client.get_guild(guild_id):
+            return False
+        try:
+            await self.client.http.get_guild(guild_id, with_counts=False)
+        except REQUEST_ERRORS as error:
+            return isinstance(error, discord.NotFound) and error.code == UNKNOWN_GUILD
+        return False
 
     async def close(self) -> None:
         if self._connection:

@@ -11,7 +11,7 @@ from adapters.chat.outbound import WriteFailed
 from adapters.slack import forms
 from adapters.slack.api import Json
 from adapters.slack.blocks import Mark
-from adapters.slack.manifest import CHANNEL_CLOSED
+from adapters.slack.manifest import CHANNEL_CLOSED, CHANNEL_DELETED
 from adapters.slack.outlet import SlackOutlet
 from adapters.slack.private import Origin
 from adapters.slack.turn import WRITTEN_BY_PEOPLE, SlackTurn
@@ -99,6 +99,8 @@ class Listeners:
                 await self._uninstall(workspace, body["event_time"])
             case "tokens_revoked" if workspace.bot_user in event["tokens"].get("bot", ()):
                 await self._uninstall(workspace, body["event_time"])
+            case deleted if deleted in CHANNEL_DELETED:
+                await self._front.place_deleted(workspace.place(event["channel"]))
             case closed if closed in CHANNEL_CLOSED:
                 workspace.open_channels.discard(event["channel"])
 

@@ -28,6 +28,7 @@ SCOPES = {
 """Each scope, and what needs it."""
 
 CHANNEL_CLOSED = ("channel_left", "group_left", "channel_archive", "group_archive")
+CHANNEL_DELETED = ("channel_deleted", "group_deleted")
 EVENTS = (
     "app_mention",
     "message.im",
@@ -39,6 +40,7 @@ EVENTS = (
     "tokens_revoked",
     "user_change",
     *CHANNEL_CLOSED,
+    *CHANNEL_DELETED,
 )
 
 

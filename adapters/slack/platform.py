@@ -13,6 +13,7 @@ from slack_bolt.async_app import AsyncAck, AsyncApp, AsyncBoltContext
 from slack_bolt.authorization import AuthorizeResult
 
 from adapters.chat.inbound import Front
+from adapters.chat.outbound import WriteFailed
 from adapters.slack.api import TIMEOUT, Api, Json, Network, silent_logger
 from adapters.slack.config import SlackConfig
 from adapters.slack.install import check_settings, identify, socket_url
@@ -20,7 +21,7 @@ from adapters.slack.listeners import Listeners
 from adapters.slack.manifest import EVENTS_PATH, SCOPES
 from adapters.slack.oauth import OAuth
 from adapters.slack.outlet import SlackOutlet
-from adapters.slack.workspaces import SLACK, Installation, Workspaces
+from adapters.slack.workspaces import SLACK, Installation, Workspaces, slack_id
 from engine.errors import CouncilError
 from engine.store.records import Records
 
@@ -29,6 +30,7 @@ log = logging.getLogger(__name__)
 ANYTHING = re.compile("")
 PING_SECONDS = 5
 CLOSING_GRACE = 2
+UNINSTALLED = ("account_inactive", "token_revoked")
 NOT_INSTALLED = "Council is not installed in this workspace. Ask whoever runs it for the link."
 
 
@@ -63,6 +65,18 @@ class SlackPlatform:
             await self._connect(app, network, closing)
             self._closing = closing.pop_all()
         self._is_started = True
+
+    async def was_removed(self, workspace: str, app: str) -> bool:
+        # A dead token in the settings says only that the operator has a new one to enter.
+        if not (known := self._workspaces.get(slack_id(workspace))) or known.is_home:
+            return False
+        try:
+            await known.api.call_patiently("auth.test")
+        except WriteFailed as error:
+            if str(error) in UNINSTALLED and self._workspaces.get(known.team) is known:
+                await self._workspaces.remove(known)
+                return True
+        return False
 
     async def close(self) -> None:
         self._is_started = False

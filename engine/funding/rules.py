@@ -84,6 +84,8 @@ class Seen(Record):
 
     kind = "seen"
 
+    app: str = ""
+    """As which Discord application. Another's token must not pass for an uninstall."""
     is_home: bool | None = None
     """It was the operator's own when last used. For notices and lists: it funds nothing."""
 

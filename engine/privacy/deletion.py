@@ -7,7 +7,7 @@ from contextlib import suppress
 from engine.errors import CouncilError
 from engine.people import THE_BOT, Person, Place
 from engine.service import Council
-from engine.store.erasure import Selected, Selection, of_run, requested
+from engine.store.erasure import Selected, Selection, of_place, of_run, requested
 from engine.wording import count
 
 STOPPING_PATIENCE = 5
@@ -48,6 +48,14 @@ async def delete_asked_in(council: Council, place: Place, message_id: str, unpos
     """Called for every message that anybody deletes, so the usual case is one lookup."""
     for run_id in await council.store.erasure.asked_in(place, message_id):
         await delete_run(council, run_id, THE_BOT, unpost)
+
+
+async def delete_all_in(council: Council, place: Place) -> None:
+    """For a deleted channel or thread, which has taken the bot's messages with it."""
+    if (deleted := (await delete_text(council, of_place(place))).all) and place.workspace:
+        where = "thread" if place.thread else "channel"
+        change = f"deleted {count(len(deleted), 'run')}, as their {where} was deleted in chat"
+        await council.store.audit.append(place.workspace, THE_BOT, change)
 
 
 async def finish_deletions(council: Council, unpost: Unpost) -> None:

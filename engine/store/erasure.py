@@ -30,6 +30,13 @@ def of_message(place: Place, message_id: str) -> Selection:
     return match & (runs.c.channel == place.channel) if place.channel else match
 
 
+def of_place(place: Place) -> Selection:
+    """A thread, or a channel with its threads."""
+    if place.thread:
+        return runs.c.spot == place.spot
+    return (runs.c.workspace == place.workspace) & (runs.c.channel == place.channel)
+
+
 def of_member(member: str, workspace: str | None = None) -> Selection:
     match = runs.c.member == member
     return match if workspace is None else match & of_workspace(workspace)

@@ -11,15 +11,14 @@ from engine.store.records import Records
 WORKSPACE = re.compile(r"slack:[A-Z][A-Z0-9]+|discord:[0-9]+")
 
 
-async def note_seen(records: Records, workspace: str) -> None:
-    if not await records.get(workspace, Seen):
-        await records.change(workspace, Seen, "", lambda seen: seen or Seen())
+async def note_seen(records: Records, workspace: str, **facts: object) -> None:
+    await records.change(workspace, Seen, "", lambda old: (old or Seen()).model_copy(update=facts))
 
 
 async def note_home(records: Records, workspace: Profile | None, at_home: bool) -> None:
     """Only a member's standing tells whether a workspace is the operator's own."""
-    if workspace and workspace.seen != (seen := Seen(is_home=at_home)):
-        await records.put(workspace.account, seen)
+    if workspace and not (workspace.seen and workspace.seen.is_home == at_home):
+        await note_seen(records, workspace.account, is_home=at_home)
 
 
 async def known_workspaces(records: Records) -> list[str]:

@@ -51,7 +51,7 @@ class RecordingFront:
     async def message_deleted(self, place, message_id):
         self._note("deleted", place, message_id)
 
-    async def installed(self, workspace):
+    async def installed(self, workspace, app):
         self.workspaces.add(workspace)
         self.chat.touch()
 

@@ -108,6 +108,14 @@ def user(chat, call, user_id):
     return chat.users[user_id].user
 
 
+@route("GET", "/guilds/{guild_id}", "guild")
+def get_guild(chat, call, guild_id):
+    for guild in chat.guilds.values():
+        if guild.id == guild_id and guild.has_bot:
+            return chat.describe(guild)
+    raise Refusal(404, 10004)
+
+
 @route("GET", "/oauth2/applications/@me", "application")
 def application(chat, call):
     return {

@@ -12,6 +12,7 @@ from engine.installations import Uninstalled
 from engine.people import THE_OPERATOR
 from engine.privacy.deletion import delete_run, finish_deletions
 from engine.store.erasure import of_run
+from engine.teams.workspaces import note_seen
 from tests.harness import MEMBER_KEY, QUESTION, WORKSPACE_KEY
 from tests.watching import changes_to, handled, kinds_of, stored
 
@@ -95,6 +96,24 @@ async def test_deleting_the_question_deletes_its_run_and_no_other(bot, ana, aske
     await finish_deletions(bot.council, bot.app.replies.erase)
     assert not other.deleted
     assert await bot.council.runs.ids_of(ana.account) == [other_id]
+
+
+async def test_a_deleted_channel_or_thread_takes_its_runs_and_no_other(bot, ana):
+    chat = bot.chat
+    _, kept = await answered(bot, ana)
+    doomed = await chat.channel("doomed")
+    await answered(bot, ana, channel=doomed)
+
+    if chat.name == "discord":
+        answer, _ = await answered(bot, ana)
+        for event, gone in (("THREAD_DELETE", answer.thread), ("CHANNEL_DELETE", doomed)):
+            async with handled(bot, "place_deleted"):
+                chat.deliver(ana.guild, event, chat.channels[gone].payload())
+    else:
+        async with handled(bot, "place_deleted"):
+            await chat.send_events(ana.team, {"type": "channel_deleted", "channel": doomed})
+
+    assert await bot.council.runs.ids_of(ana.account) == [kept]
 
 
 async def test_a_deletion_that_a_crash_cut_short_is_finished_at_the_next_start(bot, ana):
@@ -230,6 +249,30 @@ async def test_an_uninstall_takes_the_keys_at_once_and_a_reinstall_keeps_the_res
         await bot.chat.install("away")
     assert not await bot.council.records.get(workspace, Uninstalled)
     assert len(await bot.council.runs.ids_of(zoe.account)) == 2
+
+
+async def test_an_uninstall_while_the_bot_was_stopped_counts_once_it_is_certain(bot, ana):
+    chat, zoe = bot.chat, bot.chat.person("zoe", workspace="away")
+    for member in (ana, zoe):
+        await bot.council.keyring.add(member.workspace_account, "openrouter", WORKSPACE_KEY)
+    await answered(bot, zoe)
+    await bot.close()
+    if chat.name == "discord":
+        zoe.guild.has_bot = False
+    else:
+        zoe.team.is_revoked = True
+    await bot.start()
+    await bot.council.keyring.add("discord:77", "openrouter", WORKSPACE_KEY)
+    await note_seen(bot.council.records, "discord:77", app="another application's")
+
+    async def uninstalled():
+        await bot.app.front.look_for_uninstalls(bot.app.platforms)
+        return [workspace for workspace, _ in await bot.council.records.everyone(Uninstalled)]
+
+    chat.fail("guild" if chat.name == "discord" else "auth.test", status=503)
+    assert await uninstalled() == []
+    assert await uninstalled() == [zoe.workspace_account]
+    assert not {"key", "slack installation"} & await kinds_of(bot.council, zoe.workspace_account)
 
 
 async def test_an_outage_is_no_uninstall(bot, ana):
