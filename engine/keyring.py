@@ -96,13 +96,13 @@ class Keyring:
         check = await check_key(self._http, key)
         if check.state == "rejected":
             raise CouncilError(f"{row.name} rejected that key, so it was not saved. {check.reason}")
-        unchecked = "Saved, but it could not be checked." if check.state == "unchecked" else ""
-        warning = " ".join(filter(None, (warning, unchecked, check.reason)))
+        warning = " ".join(filter(None, (warning, check.reason)))
         is_free = free_tier or bool(check.free_tier)
         key = key.model_copy(update={"state": check.state, "free_tier": is_free})
         if old and (old.secret, old.base_url) != (key.secret, key.base_url):
             await self._catalog.forget(old)
-        await self.save(account, key, actor=actor, verb="replaced" if old else "added")
+        verb = "added" if not old else "replaced" if secret else "edited"
+        await self.save(account, key, actor=actor, verb=verb)
         return Saved(key, warning)
 
     async def save(
@@ -174,4 +174,11 @@ def _label(label: str, secrets: tuple[str, ...], others: list[Key]) -> str:
 
 
 def _described(key: Key) -> str:
-    return f"the {PROVIDERS[key.provider].name} key {key.label}".strip()
+    """With what decides where text goes, and whether its calls count as free."""
+    provider = PROVIDERS[key.provider]
+    parts = (
+        f"the {'free-tier ' * key.free_tier}{provider.name} key",
+        key.label,
+        "" if provider.needs_key else f"for {key.base_url}",
+    )
+    return " ".join(filter(None, parts))

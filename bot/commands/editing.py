@@ -19,8 +19,9 @@ async def editing(
 ) -> AsyncIterator["Editor"]:
     """The operator's own council of that name, or the workspace's."""
     from engine.setup.editor import Editor
-    from engine.teams.councils import check_name
+    from engine.teams.councils import check_name, council_named
 
+    name = council_named(name)
     async with operators_council() as council:
         account = await account_of(council, workspace)
         if name and name not in (known := (await council.profiles.of(account)).councils):

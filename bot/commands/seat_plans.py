@@ -1,7 +1,10 @@
 """`council seats plan`: Smart setup."""
 
+from collections.abc import Sequence
 from decimal import Decimal
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter, Token, convert
 
 from adapters.terminal.output import print_json, print_table, remark, say
 from bot.commands.editing import editing
@@ -16,10 +19,15 @@ if TYPE_CHECKING:
     from engine.planner import Proposal, ProposedSeat
 
 
+def _in_any_case(dial: Any, tokens: Sequence[Token]) -> Any:
+    """The screens and the docs write Medium."""
+    return convert(dial, [token.evolve(value=token.value.lower()) for token in tokens])
+
+
 async def plan(
     *,
-    budget: Budget | None = None,
-    reasoning: Reasoning | None = None,
+    budget: Annotated[Budget | None, Parameter(converter=_in_any_case)] = None,
+    reasoning: Annotated[Reasoning | None, Parameter(converter=_in_any_case)] = None,
     max_cost: Decimal | None = None,
     roll: int = 0,
     advisor: bool = False,
@@ -54,6 +62,8 @@ async def plan(
         smart = SmartSetup(editor)
         draft = await smart.fresh_draft()
         dials = draft.dials.model_copy(update={**moved, "advisor": advisor})
+        if dials.budget == "custom" and not dials.max_cost:
+            raise CouncilError("--budget custom needs --max-cost, such as --max-cost 0.05.")
         draft = draft.model_copy(update={"dials": dials, "roll": roll})
         preview = await smart.preview(await smart.advised(draft) if advisor else draft)
         if apply:

@@ -8,10 +8,11 @@ from adapters.terminal.output import print_table, remark, say
 from bot.commands.editing import editing
 from bot.commands.keys import target_of
 from bot.commands.opening import CouncilName
+from bot.commands.seat_models import hosts, models
 from bot.commands.seat_plans import plan
 from bot.commands.workspaces import WorkspaceName
 from engine.errors import CouncilError
-from engine.setup.facts import host_facts, key_name, model_facts, seat_settings, seat_state
+from engine.setup.facts import key_name, seat_settings, seat_state
 
 if TYPE_CHECKING:
     from engine.catalog.catalog import Catalog
@@ -19,9 +20,8 @@ if TYPE_CHECKING:
     from engine.setup.editor import Editor
 
 seats = App(name="seats", help="Choose the models that sit on the operator's council.")
-seats.command(plan)
-
-MOST_LISTED = 40
+for command in (plan, models, hosts):
+    seats.command(command)
 
 
 @seats.command(name="set")
@@ -68,7 +68,7 @@ async def set_seat(
             editor.account,
             seat.lower(),
             await target_of(editor, provider, model, key),
-            council=council_name,
+            council=editor.name,
             specialty=specialty,
             effort=effort.lower(),
             supercharge=supercharge,
@@ -104,7 +104,7 @@ async def clear(
         await editor.council.seating.clear(
             editor.account,
             seat and seat.lower(),
-            council=council_name,
+            council=editor.name,
             source="auto" if auto else None,
         )
         await _print_seats(editor)
@@ -156,45 +156,6 @@ async def built_ins(
     async with editing(workspace, council_name) as editor:
         await editor.switch(built_ins=state == "on")
         await _print_seats(editor)
-
-
-@seats.command
-async def models(provider: str, search: str = "", /, *, workspace: WorkspaceName = None) -> None:
-    """Suggest a provider's models, or search its list. Prices are per million tokens, in and out.
-
-    Args:
-        provider: A provider that you hold a key for.
-        search: Words that the model's id or name holds.
-    """
-    from engine.setup.suggestions import suggested_models
-
-    async with editing(workspace) as editor:
-        catalog, key = editor.council.catalog, await editor.key_for(provider)
-        listing = await catalog.models(key)
-        found = (
-            catalog.search(key, search, MOST_LISTED)
-            if search
-            else suggested_models(catalog, key, MOST_LISTED)
-        )
-    if listing.error:
-        remark(listing.error, "yellow")
-    if not found:
-        raise CouncilError("No listed model matches. Try fewer words; `seats set` takes any id.")
-    print_table(("Model", "Facts"), ((m.id, ", ".join(model_facts(m))) for m in found))
-
-
-@seats.command
-async def hosts(model: str, /, *, workspace: WorkspaceName = None) -> None:
-    """List the hosts of an OpenRouter model, with the price and limits of each.
-
-    Args:
-        model: The model's id.
-    """
-    async with editing(workspace) as editor:
-        found = await editor.council.catalog.load_hosts(await editor.key_for("openrouter"), model)
-    if not found:
-        raise CouncilError("OpenRouter named no hosts. Check the id with `council seats models`.")
-    print_table(("Host", "Facts"), ((host.tag, ", ".join(host_facts(host))) for host in found))
 
 
 async def _print_seats(editor: "Editor") -> None:

@@ -7,6 +7,7 @@ from adapters.terminal.output import print_json, print_table, remark, say
 from bot.commands.opening import AsJson, operators_store
 from bot.commands.workspaces import WorkspaceName
 from engine.errors import CouncilError
+from engine.people import OPERATOR
 from engine.plan import PayerKind
 from engine.usage import figures, periods
 from engine.usage.figures import FACETS, Facet
@@ -51,6 +52,8 @@ async def usage(
     from engine.teams.workspaces import workspace_named
     from engine.usage.sheet import usage_csv
 
+    if member and member != OPERATOR and member.count(":") != 2:
+        raise CouncilError("A member is named like slack:T0123:U0456 or discord:user:456.")
     days = periods.period(period)
     account = None if workspace is None else workspace_named(workspace)
     async with operators_store() as store:

@@ -52,6 +52,7 @@ class Catalog:
         self._records = records
         self._clock = clock
         self._shelves: dict[str, Shelf] = {}
+        self._published: dict[tuple[str, str], Price] = {}
 
     async def models(self, key: Key, *, refresh: bool = False) -> Listing:
         shelf = self._shelf(key)
@@ -77,14 +78,21 @@ class Catalog:
         info = self._listed(key, model_id) or self._unlisted(key, model_id)
         if info.id != model_id:
             info = info.model_copy(update={"id": model_id})
+        if info.price is None and (price := self._published.get((key.provider, model_id))):
+            info = as_billed(info.model_copy(update={"price": price}), billing_of(key))
         hosts = self._shelf(key).hosts.get(model_id)
         return through_hosts(info, hosts, host) if hosts else info
 
     async def price(self, key: Key, model_id: str) -> Price | None:
-        price = self.info(key, model_id).price
-        if price is None and key.provider in PRICED_AS and billing_of(key) == "per token":
-            return await asyncio.to_thread(published_price, key.provider, model_id)
-        return price
+        """Looks one up where the list has none, which can be slow. `info` then has it too."""
+        is_published = key.provider in PRICED_AS and billing_of(key) == "per token"
+        if (
+            is_published
+            and self.info(key, model_id).price is None
+            and (price := await asyncio.to_thread(published_price, key.provider, model_id))
+        ):
+            self._published[key.provider, model_id] = price
+        return self.info(key, model_id).price
 
     def free_models(self, key: Key) -> Sequence[ModelInfo]:
         if key.provider != "openrouter":

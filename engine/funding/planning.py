@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import partial
 
 from engine.catalog.catalog import Catalog
 from engine.config import EngineConfig
@@ -12,7 +13,8 @@ from engine.funding.caps import CapCheck
 from engine.funding.costs import Costing
 from engine.funding.lineup import Lineup, resolve_lineup
 from engine.funding.payer import Payer
-from engine.funding.rules import PAID_OPTIONS, Rules
+from engine.funding.routes import why_barred
+from engine.funding.rules import PAID_OPTIONS, Caps, Rules
 from engine.people import TERMINAL, THE_OPERATOR, THE_TERMINAL
 from engine.plan import Estimate, Plan, PlannedSeat, Question
 from engine.seats import (
@@ -52,9 +54,21 @@ class Planner:
 
     async def lineup(self, payer: Payer, council: str = "") -> Lineup:
         await self._catalog.warm(payer.keys)
-        return resolve_lineup(
-            payer.profile, council, payer.keys, payer.rules, self._catalog, self._room
+        resolve = partial(
+            resolve_lineup, payer.profile, council, payer.keys, payer.rules, self._catalog
         )
+        lineup = resolve(self._room)
+        # Without a cap, the slow look-up can wait until after the answer.
+        is_capped = payer.is_shared or payer.caps != Caps()
+        if is_capped and await self._finds_prices(lineup, payer):
+            return resolve(self._room)
+        return lineup
+
+    async def _finds_prices(self, lineup: Lineup, payer: Payer) -> bool:
+        keys = {key.id: key for key in payer.keys}
+        routes = (route for seat in lineup.seats if seat.planned for route in seat.planned.routes)
+        unpriced = {(route.key_id, route.model) for route in routes if route.price is None}
+        return any([await self._catalog.price(keys[key_id], model) for key_id, model in unpriced])
 
     async def fund(
         self, question: Question, payer: Payer, input_tokens: int, drafted: Sequence[str] = ()
@@ -177,6 +191,8 @@ def _what_is_missing(lineup: Lineup, payer: Payer, question: Question) -> str:
         fix = f"{who} can fix that. {payer.way_out}"
     if not payer.keys:
         return f"No API key is set, so the council has no thinkers and no judge. {fix}"
+    if all(bars := [why_barred(payer.rules, key) for key in payer.keys]):
+        return f"None of the keys may be used here: {bars[0]}. {fix} Nothing was spent."
     lacks = []
     if (funded := len(lineup.thinkers)) < FEWEST_THINKERS:
         lacks.append(f"needs at least {FEWEST_THINKERS} funded thinkers and has {funded}")

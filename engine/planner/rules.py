@@ -123,6 +123,7 @@ def _why_no_models(offers: Sequence[Offer], dials: Dials) -> str:
         )
     if all(offer.is_free_tier for offer in offers):
         return (
-            "Your key has no credit for paid models. Move the Budget dial to Free, or add credit."
+            "Your key is marked as free-tier. Move the Budget dial to Free, or add credit and then "
+            "edit the key to take that mark off."
         )
     return "No model with a known price fits. Move the Budget dial, or fill the seats by hand."

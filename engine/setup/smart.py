@@ -4,36 +4,16 @@ import zlib
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
-from pydantic import Field
-
 from engine.errors import CouncilError
 from engine.funding.lineup import default_keys
 from engine.funding.payer import Payer
-from engine.planner import Advice, Proposal, check_advice, propose, ready_dials
+from engine.planner import Proposal, check_advice, propose, ready_dials
 from engine.seats import Dials, Target
 from engine.setup.advisor import advise
+from engine.setup.draft import PlanDraft
 from engine.setup.editor import Editor, usable_keys
-from engine.values import Record
 
 DEAREST_RUN = Decimal(1000)
-
-
-class PlanDraft(Record):
-    """Where somebody has got to in Smart setup. No run reads it."""
-
-    kind = "plan draft"
-
-    council: str = ""
-    dials: Dials
-    roll: int = 0
-    picks: dict[str, Target] = Field(default_factory=dict)
-    """Rows picked by hand, which become manual seats on Apply."""
-    advice: Advice | None = None
-    advisor_failed: str = ""
-
-    @property
-    def record_id(self) -> str:
-        return self.council
 
 
 @dataclass(frozen=True)

@@ -96,7 +96,6 @@ class Records:
         accounts: Sequence[str],
         *,
         only: Sequence[type[Record]] | None = None,
-        keep: Sequence[type[Record]] = (),
         with_members: bool = False,
     ) -> None:
         """Erase these accounts' records, and with `with_members` those of the accounts that are
@@ -106,7 +105,7 @@ class Records:
             match |= _starting(f"{account}:")
         if only is not None:
             match &= records.c.kind.in_([model.kind for model in only])
-        await self._delete(match & records.c.kind.not_in([model.kind for model in keep]))
+        await self._delete(match)
         await self._database.scrub()
 
     async def delete_older(self, model: type[Record], cutoff: float) -> None:

@@ -9,6 +9,7 @@ from engine.funding.profile import Profile
 from engine.funding.rules import ChannelRules
 from engine.people import Person
 from engine.seats import Binding, CouncilSettings
+from engine.setup.draft import PlanDraft
 from engine.store.opening import Store
 
 MAIN = "main"
@@ -58,6 +59,7 @@ async def delete_council(store: Store, profile: Profile, name: str, actor: Perso
         raise CouncilError("There is no named council by that name, and the main one stays.")
     seats: list[Binding] = [binding for binding in profile.bindings if binding.council == name]
     await store.records.replace(profile.account, [profile.councils[name], *seats], [])
+    await store.records.delete(profile.account, PlanDraft, name)
     for channel in profile.channels:
         await store.records.change(profile.account, ChannelRules, channel, partial(_without, name))
     await store.audit.append(profile.account, actor, f"deleted the {name} council")

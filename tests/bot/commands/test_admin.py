@@ -57,6 +57,7 @@ async def test_the_operators_own_caps_bound_the_terminal(terminal):
         (["revoke", TEAM], "not approved"),
         (["access", TEAM, "--channels", "#general"], "ids, not names"),
         (["access", TEAM, "--members", ",".join(f"U{n}" for n in range(26))], "at most 25"),
+        (["access", TEAM, "--groups", ""], "is blank"),
         (["providers", TEAM, "--allow", "acme"], "openrouter"),
         (["channel", TEAM, "C1", "--default", "deep"], "no such council"),
         (["channel", TEAM, "C1", "--options", "all,more"], "web_search"),
@@ -79,4 +80,19 @@ async def test_usage_as_tables_json_csv_and_chart(terminal):
     assert (terminal.folder / "u.png").read_bytes().startswith(b"\x89PNG")
     assert (await terminal.ok("usage", "--json")).json["total"]["cost_usd"] == pytest.approx(cost)
     assert "no questions" in (await terminal.ok("usage", "--workspace", TEAM)).out
+    assert "named like" in (await terminal("usage", "--member", "U1")).err
     assert "Cannot write" in (await terminal("usage", "--csv", "absent/u.csv")).err
+
+
+async def test_a_council_is_named_as_in_chat(terminal):
+    await terminal.seat()
+    for name, model in (("main", "first"), ("Deep", "second")):
+        await terminal.ok("seats", "set", "judge", "openrouter", model, "--council", name)
+    assert "first" in (await terminal.ok("seats", "list")).out
+    assert "second" in (await terminal.ok("seats", "list", "--council", "deep")).out
+
+
+async def test_the_audit_log_shows_a_key_being_marked_as_free(terminal):
+    await terminal.ok("keys", "add", "groq", stdin="gsk_" + "a" * 40)
+    await terminal.ok("keys", "add", "groq", "--replace", "groq", "--free-tier")
+    assert "edited the free-tier Groq key" in (await terminal.ok("admin", "audit")).out

@@ -93,3 +93,11 @@ async def test_a_workspace_has_keys_and_seats_of_its_own(terminal):
     assert "Judge ✓" in (await terminal.ok("seats", "list", *there)).out
     assert "Judge ✗" in (await terminal.ok("seats", "list")).out
     assert "only in the terminal" in (await terminal("keys", "sign-in", "openai", *there)).err
+
+
+async def test_dials_are_read_as_the_screens_write_them(terminal):
+    await terminal.seat()
+    plan = await terminal.ok("seats", "plan", "--budget", "Low", "--reasoning", "Maximum", "--json")
+    assert (plan.json["budget"], plan.json["reasoning"]) == ("low", "maximum")
+    assert "--max-cost" in (await terminal("seats", "plan", "--budget", "Custom")).err
+    assert "medium" in (await terminal("seats", "plan", "--budget", "lavish")).err

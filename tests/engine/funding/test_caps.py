@@ -96,6 +96,15 @@ async def test_helper_calls_count(team):
     assert helped and (await used(team))[1] == sum(call.cost for call in run.calls)
 
 
+async def test_a_price_that_no_list_gives_is_looked_up_before_the_run_is_reserved(engine):
+    await engine.council.keyring.add(TEAM, "openai", "sk-proj-" + "a1" * 16)
+    await engine.seat("o1-pro", "gpt-4o", judge="gpt-4o", account=TEAM, provider="openai")
+
+    with pytest.raises(CapReached, match=r"daily cap of \$2"):
+        await engine.ask(**as_member())
+    assert not engine.provider.calls
+
+
 async def test_a_model_of_unknown_price_is_bounded_by_the_question_cap(engine):
     await engine.council.keyring.add(TEAM, "deepseek", "sk-" + "a1" * 16)
     await engine.seat(account=TEAM, provider="deepseek")

@@ -58,9 +58,9 @@ async def test_deleting_accounts_spares_their_neighbours(store):
     await store.records.delete_accounts(["slack:T1"], only=[Key], with_members=True)
     assert await holders(Key) == {"slack:T10", "slack:T10:U1"}
     assert len(await holders(Note)) == 4
-    await store.records.delete_accounts(["slack:T10"], keep=[Note])
+    await store.records.delete_accounts(["slack:T10"])
     assert await holders(Key) == {"slack:T10:U1"}
-    assert len(await holders(Note)) == 4
+    assert len(await holders(Note)) == 3
 
 
 @pytest.mark.parametrize(("offset", "left"), [(-60, Note()), (60, None)])

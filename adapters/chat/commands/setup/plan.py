@@ -12,9 +12,10 @@ from engine.errors import CouncilError
 from engine.planner import ProposedSeat
 from engine.providers.table import PROVIDERS
 from engine.seats import OPEN_THINKERS, Dials, Target
+from engine.setup.draft import PlanDraft
 from engine.setup.editor import usable_keys
 from engine.setup.facts import price_of
-from engine.setup.smart import PlanDraft, Preview, SmartSetup, checked_cost
+from engine.setup.smart import Preview, SmartSetup, checked_cost
 from engine.wording import cost_range, money
 
 handlers = Handlers()

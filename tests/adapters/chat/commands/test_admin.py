@@ -160,6 +160,8 @@ async def test_provider_rules(bot, ana):
     await ana.submit({"Cloud providers": [], "Require": ["Local models only"]})
     await shows(bot, screen, "Local models only.")
     await refused(bot, ana, "local models only")
+    await bot.council.seating.clear(ana.workspace_account)  # the default council has no seats
+    await refused(bot, ana, "local models only")
 
 
 async def test_a_strong_council_for_one_channel_only(bot, ana):
