@@ -84,7 +84,7 @@ class ModelCall:
         )
         self._listener = job.listen(route) if job.listen else None
         is_prose = job.purpose in ("draft", "answer")
-        self._tags = TagFilter(keeps_verdict=job.purpose == "answer") if is_prose else None
+        self._tags = TagFilter() if is_prose else None
         self._cutoff = Cutoff()
         self._watch = Watch(
             self._overdue_after, self._when_overdue, session.means.config.patience.straggler

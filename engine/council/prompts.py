@@ -8,7 +8,8 @@ from string import ascii_uppercase
 from engine.conversation import Exchange
 from engine.plan import Attachment, ThreadPost
 
-VERDICT_TAG = "council-verdict"
+VERDICT_OPENING, VERDICT_CLOSING = "[VERDICT-JSON]", "[/VERDICT-JSON]"
+"""Unlike the tags around the drafts, or a small judge replies with this form and nothing else."""
 CRITIQUE_TAG, CHANGED_TAG, REVISION_TAG = "council-critique", "council-changed", "council-revision"
 _OUR_TAGS = re.compile(r"<(?=\s*/?\s*council-)", re.IGNORECASE)
 
@@ -23,7 +24,7 @@ class Exhibit:
 
     def quoted(self) -> str:
         label = f' label="{_OUR_TAGS.sub("", self.label)}"'.replace("\n", " ") if self.label else ""
-        text = _OUR_TAGS.sub("&lt;", self.text)
+        text = _OUR_TAGS.sub("&lt;", self.text).replace(VERDICT_OPENING, "[verdict]")
         return f"<council-{self.kind}{label}>\n{text}\n</council-{self.kind}>"
 
 
@@ -78,12 +79,12 @@ JUDGE_SOURCES = "Where you rely on a listed source, cite it as a Markdown link. 
 ANSWER = "Now answer the question. Begin with the answer itself, and end with the verdict."
 VERDICT = f"""\
 After the answer, add this on a new line, with short JSON that the asker will not see:
-<{VERDICT_TAG}>{{"agreed": [labels of the drafts that reach your conclusion], \
+{VERDICT_OPENING}{{"agreed": [labels of the drafts that reach your conclusion], \
 "used": [labels of the drafts that you drew on], \
 "dissent": "one sentence on where the drafts really disagreed, or empty", \
 "claims": [up to four of {{"claim": "a main claim of your answer", \
 "support": {{"label": "a few words copied exactly from that draft"}}, \
-"dispute": {{"label": "likewise"}}}}]}}</{VERDICT_TAG}>"""
+"dispute": {{"label": "likewise"}}}}]}}{VERDICT_CLOSING}"""
 APPROACHES = (
     "Take the most direct route to an answer.",
     "Work it out step by step from first principles, checking each step.",

@@ -2,7 +2,7 @@
 
 import re
 
-from engine.council.prompts import PROPOSAL_TAG, VERDICT_TAG
+from engine.council.prompts import PROPOSAL_TAG
 from engine.council.untidy import as_line
 
 LONGEST_PROPOSAL = 400
@@ -14,8 +14,7 @@ class TagFilter:
     """Hides a proposed change to the solution path, and drops the tags that small models copy
     from their prompt. A tag that is opened within a line is being talked about, and stays."""
 
-    def __init__(self, *, keeps_verdict: bool) -> None:
-        self._kept = VERDICT_TAG if keeps_verdict else None
+    def __init__(self) -> None:
         self._held = ""
         self._is_inside = False
         self._at_line_start = True
@@ -47,7 +46,7 @@ class TagFilter:
             self._is_inside = not is_closing
             self._hidden.append(" ")
             return ""
-        is_copied = name != self._kept and (is_closing or self._at_line_start)
+        is_copied = is_closing or self._at_line_start
         return "" if is_copied else self._show(tag)
 
     def _show(self, text: str) -> str:

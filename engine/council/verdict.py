@@ -6,17 +6,17 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from engine.council.prompts import VERDICT_TAG
+from engine.council.prompts import VERDICT_CLOSING, VERDICT_OPENING
 from engine.council.untidy import as_line, as_list
 from engine.snapshot import Call, Claim, Evidence, Verdict
 
-OPENING, CLOSING = f"<{VERDICT_TAG}>", f"</{VERDICT_TAG}>"
+OPENING, CLOSING = re.escape(VERDICT_OPENING), re.escape(VERDICT_CLOSING)
 MOST_CLAIMS = 8
 LONGEST_LINE = 300
-_MAYBE_OPENING = re.compile(r"\s*(?:`{1,3}\w{0,4}\s*)?(?:</?[a-z-]{0,16})?\Z")
+_MAYBE_OPENING = re.compile(r"\s*(?:`{1,3}\w{0,4}\s*)?(?:\[/?[A-Z-]{0,12})?\Z")
 _LONGEST_OPENING = 48
 _TRAILER = re.compile(rf"{OPENING}\s*(?:```\w*\s*)?(?=\{{|{CLOSING}|\Z)")
-_OUR_TAG = re.compile(f"</?{VERDICT_TAG}>")
+_OUR_TAG = re.compile(f"{OPENING}|{CLOSING}")
 _MISUSED_TAG = re.compile(f"^{OPENING}|{CLOSING}", re.MULTILINE)
 """Around prose, where the verdict's JSON should have been."""
 _FENCE_AT_END = re.compile(r"```\w*\s*\Z")
@@ -53,7 +53,7 @@ def split_reply(reply: str) -> tuple[str, str | None]:
     if not found:
         return _clean(reply), None
     answer = reply[: found.start()]
-    trailer, _, after = reply[found.end() :].partition(CLOSING)
+    trailer, _, after = reply[found.end() :].partition(VERDICT_CLOSING)
     if answer.count("```") % 2 and _FENCE_AT_END.search(answer[-_LONGEST_OPENING:]):
         answer = answer[: answer.rindex("```")]  # the judge fenced its verdict
         after = after.strip().removeprefix("```")

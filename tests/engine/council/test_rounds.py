@@ -56,7 +56,7 @@ async def test_supercharge_makes_four_different_attempts_and_a_merge(
 
     *attempts, merge = engine.calls_to("judy" if seats == ("judge",) else "ada")
     assert len({attempt.prompt for attempt in attempts}) == 4
-    assert not any("council-verdict" in attempt.prompt for attempt in attempts)
+    assert not any("VERDICT-JSON" in attempt.prompt for attempt in attempts)
     assert merge.prompt.count("<council-attempt ") == 4
     assert len(run.calls) == run.plan.estimate.calls == calls and run.status == "answered"
 

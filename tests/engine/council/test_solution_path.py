@@ -65,7 +65,7 @@ async def test_proposals_stay_out_of_drafts_and_are_reviewed_in_turn(engine, pro
 @given(size=st.integers(1, 40))
 def test_a_proposal_never_shows_however_it_is_split(size):
     reply = "a < b <c> <Council-Proposal>Add\nit</council-proposal> and more <cou"
-    stream = TagFilter(keeps_verdict=False)
+    stream = TagFilter()
 
     shown = "".join(stream.feed(reply[at : at + size]) for at in range(0, len(reply), size))
 
@@ -75,7 +75,7 @@ def test_a_proposal_never_shows_however_it_is_split(size):
 async def test_the_answer_is_whole_first_and_a_stop_then_takes_nothing_from_it(
     engine, provider, fourth
 ):
-    provider.script("judy", Say('Yes.<council-verdict>{"agreed": ["A"]}'))
+    provider.script("judy", Say('Yes.[VERDICT-JSON]{"agreed": ["A"]}'))
     provider.hold("hal")
     feed = await engine.begin("Turn 5?", parent_id=fourth.id)
     await provider.until(lambda: engine.calls_to("hal"))

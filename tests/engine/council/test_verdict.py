@@ -16,11 +16,11 @@ DRAFTS = {
 @pytest.mark.parametrize(
     ("reply", "answer"),
     [
-        (f"Yes.\n\n<council-verdict>{JSON}</council-verdict>", "Yes."),
-        (f"Yes.\n```json\n<council-verdict>{JSON}</council-verdict>\n```", "Yes."),
-        (f"Yes.<council-verdict>\n```json\n{JSON}\n```\n</council-verdict>", "Yes."),
-        (f"```sh\nls\n```\n<council-verdict>{JSON}", "```sh\nls\n```"),
-        (f"<council-verdict>{JSON}</council-verdict>\nYes.", "Yes."),
+        (f"Yes.\n\n[VERDICT-JSON]{JSON}[/VERDICT-JSON]", "Yes."),
+        (f"Yes.\n```json\n[VERDICT-JSON]{JSON}[/VERDICT-JSON]\n```", "Yes."),
+        (f"Yes.[VERDICT-JSON]\n```json\n{JSON}\n```\n[/VERDICT-JSON]", "Yes."),
+        (f"```sh\nls\n```\n[VERDICT-JSON]{JSON}", "```sh\nls\n```"),
+        (f"[VERDICT-JSON]{JSON}[/VERDICT-JSON]\nYes.", "Yes."),
     ],
 )
 @settings(derandomize=True, deadline=None, max_examples=20)
@@ -34,11 +34,13 @@ def test_the_verdict_never_shows_however_it_is_wrapped_or_split(reply, answer, s
     assert read_verdict(trailer, DRAFTS).agreed == ("gemini",)
 
 
-@pytest.mark.parametrize(
-    "reply", ["Just an answer.", "The tag <council-verdict> ends it.", "a < b"]
-)
+@pytest.mark.parametrize("reply", ["Just an answer.", "The tag [VERDICT-JSON] ends it.", "a < b"])
 def test_an_answer_without_a_verdict_is_kept_whole(reply):
     assert split_reply(reply) == (reply, None)
+
+
+def test_an_answer_in_the_verdicts_place_is_the_answer():
+    assert split_reply("[VERDICT-JSON]\nParis.[/VERDICT-JSON]") == ("Paris.", None)
 
 
 @pytest.mark.parametrize("trailer", [None, "", "{", "[1]", '{"agreed": 3}', "{agreed: [labels]}"])
@@ -66,7 +68,7 @@ def test_only_quotes_found_in_the_draft_are_kept():
     "reply",
     [
         '<council-draft label="A">\nParis.\n</council-draft>',
-        "<council-verdict>\nParis.</council-verdict>",
+        "<council-answer>\nParis.</council-answer>",
         "Paris.\n</council-draft>",
     ],
 )

@@ -5,7 +5,7 @@ from tests.harness import MEMBER_KEY
 from tests.standins.provider import Say
 from tests.teams import PRICED_JUDGE, answered, bill, share_a_key
 
-USED_ONE = 'Use a queue.\n<council-verdict>{"agreed": [], "used": ["A"]}</council-verdict>'
+USED_ONE = 'Use a queue.\n[VERDICT-JSON]{"agreed": [], "used": ["A"]}[/VERDICT-JSON]'
 
 
 async def file_for(member, suffix):
