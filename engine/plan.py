@@ -88,6 +88,8 @@ class Attachment(Frozen):
 class ThreadPost(Frozen):
     author: str
     text: str
+    files: tuple[str, ...] = ()
+    """The names of what is attached to it, which is not downloaded."""
 
 
 class Question(Frozen):

@@ -74,8 +74,12 @@ async def thread_posts(
     messages = first + replies[: MOST_POSTS - len(first)][::-1]
     if not client.intents.message_content and any(map(_is_hidden, messages)):
         raise CouncilError(NO_CONTENT_INTENT)
-    posts = (ThreadPost(author=_name_of(m["author"]), text=readable_text(m)) for m in messages)
-    return [post for post in posts if post.text]
+    return [post for post in map(_post_of, messages) if post.text or post.files]
+
+
+def _post_of(message: Any) -> ThreadPost:
+    files = tuple(file["filename"] for file in message.get("attachments", ()))
+    return ThreadPost(author=_name_of(message["author"]), text=readable_text(message), files=files)
 
 
 def _counts(outlet: DiscordOutlet, message: Any) -> bool:

@@ -140,6 +140,7 @@ class SlackTurn:
             ThreadPost(
                 author=names.get(message.get("user")) or message.get("username", "an app"),
                 text=as_typed(_text_of(message), self._workspace),
+                files=tuple(file["name"] for file in message.get("files", ()) if file.get("name")),
             )
             for message in earlier
         ]
@@ -149,7 +150,7 @@ class SlackTurn:
             message.get("user") != self._workspace.bot_user
             and message.get("subtype") in (*WRITTEN_BY_PEOPLE, "bot_message")
             and (not self.message_id or message["ts"] < self.message_id)
-            and bool(_text_of(message))
+            and bool(_text_of(message) or message.get("files"))
         )
 
     async def name_of(self, of: Literal["channel", "group", "member"], id_: str) -> str:

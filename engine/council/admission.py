@@ -68,7 +68,7 @@ class Admission:
         run_id, now = new_id(), time.time()
         conversation = parent.conversation if parent else run_id
         unended = [exchange_of(parent)] if parent and not parent.has_ended else []
-        asked, note = await prompt_for(
+        asked, notes = await prompt_for(
             self._means.store.runs, question, conversation, now, *unended
         )
         drafts = parent.finished_drafts if parent and question.relation != "follow up" else []
@@ -83,7 +83,7 @@ class Admission:
             question=question,
             plan=funded.plan,
             calls=_inherited(drafts, funded.plan, bool(drafted)),
-            notes=[*question.notes, *filter(None, [note])],
+            notes=[*question.notes, *notes],
         )
         return Prepared(run, payer, funded, asked)
 
@@ -128,7 +128,12 @@ def _masked(question: Question, known: Sequence[str]) -> Question:
     text = question.text.strip()
     changes = {
         "text": masked(text),
-        "thread": tuple(p.model_copy(update={"text": masked(p.text)}) for p in question.thread),
+        "thread": tuple(
+            post.model_copy(
+                update={"text": masked(post.text), "files": (*map(masked, post.files),)}
+            )
+            for post in question.thread
+        ),
         "attachments": tuple(
             file.model_copy(update={"text": masked(file.text), "name": masked(file.name)})
             for file in question.attachments

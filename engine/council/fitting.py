@@ -72,7 +72,7 @@ def _turn_size(turn: Exchange) -> int:
 
 
 def _post_size(post: ThreadPost) -> int:
-    return tokens_in(post.text)
+    return tokens_in(" ".join((post.text, *post.files)))
 
 
 def _exhibit_size(exhibit: Exhibit) -> int:
@@ -106,12 +106,29 @@ def _first_bytes(text: str, most: int) -> str:
 
 
 def _cut_history(prompt: Prompt, excess: int) -> Prompt:
-    # The last turn's files are often the subject, so they stay to be shortened, not dropped.
-    history = _newest(prompt.history, _turn_size, excess)
-    if prompt.history and not history and (last := prompt.history[-1]).files:
+    # Files are often the subject, so they stay to be shortened wherever that can be enough.
+    for index, turn in enumerate(prompt.history):
+        if excess <= _turn_size(turn) - _turn_size(_with_shorter_files(turn, excess)):
+            return replace(prompt, history=prompt.history[index:])
+        excess -= _turn_size(turn)
+    if prompt.history and (last := prompt.history[-1]).files:
         files = (*last.files, *prompt.files)
         return replace(prompt, history=[last.model_copy(update={"files": ()})], files=files)
-    return replace(prompt, history=history)
+    return replace(prompt, history=())
+
+
+def _cut_oldest_files(prompt: Prompt, excess: int) -> Prompt:
+    oldest = [_with_shorter_files(turn, excess) for turn in prompt.history[:1]]
+    return replace(prompt, history=[*oldest, *prompt.history[1:]]) if oldest else prompt
+
+
+def _with_shorter_files(turn: Exchange, excess: int) -> Exchange:
+    return turn.model_copy(update={"files": _shorter_files(turn.files, excess)})
+
+
+def _shorter_files(files: Sequence[Attachment], excess: int) -> tuple[Attachment, ...]:
+    texts = _shortened([file.text for file in files], excess)
+    return tuple(f.model_copy(update={"text": t}) for f, t in zip(files, texts, strict=True))
 
 
 def _cut_thread(prompt: Prompt, excess: int) -> Prompt:
@@ -123,9 +140,7 @@ def _cut_background(prompt: Prompt, excess: int) -> Prompt:
 
 
 def _cut_files(prompt: Prompt, excess: int) -> Prompt:
-    texts = _shortened([file.text for file in prompt.files], excess)
-    files = [f.model_copy(update={"text": t}) for f, t in zip(prompt.files, texts, strict=True)]
-    return replace(prompt, files=files)
+    return replace(prompt, files=_shorter_files(prompt.files, excess))
 
 
 def _cut_images(prompt: Prompt, excess: int) -> Prompt:
@@ -142,10 +157,12 @@ def _cut_drafts(prompt: Prompt, excess: int) -> Prompt:
 
 _CUTS = (
     ("earlier turns", _cut_history),
+    ("the ends of files", _cut_oldest_files),
     ("the thread's oldest messages", _cut_thread),
     ("background notes", _cut_background),
     ("the ends of files", _cut_files),
     ("earlier turns", _cut_history),
+    ("the ends of files", _cut_oldest_files),
     ("images", _cut_images),
     ("the ends of drafts", _cut_drafts),
 )

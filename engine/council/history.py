@@ -5,16 +5,17 @@ from engine.council.prompts import Prompt
 from engine.plan import Question
 from engine.snapshot import Snapshot
 from engine.store.runs import Runs
+from engine.wording import count
 
 MOST_TURNS = 50
 
 
 async def prompt_for(
     runs: Runs, question: Question, conversation: str, before: float, *unended: Exchange
-) -> tuple[Prompt, str]:
-    """The question in its context, and a note if the oldest turns were left out."""
+) -> tuple[Prompt, list[str]]:
+    """The question in its context, and notes on what was left out."""
     stored = await runs.history(conversation, before, MOST_TURNS + 1) if question.parent_id else []
-    note = f"Only the last {MOST_TURNS} turns were read." if len(stored) > MOST_TURNS else ""
+    notes = [f"Only the last {MOST_TURNS} turns were read."] if len(stored) > MOST_TURNS else []
     turns: list[Exchange] = []
     for turn in (*stored[-MOST_TURNS:], *unended):
         if turns and _is_repeat(turns[-1], turn):
@@ -26,7 +27,13 @@ async def prompt_for(
     prompt = Prompt(
         history=turns, thread=thread, files=question.attachments, question=question.text
     )
-    return prompt, note
+    read = {file.name for turn in (*turns, prompt) for file in turn.files}
+    if unread := sum(name not in read for post in question.thread for name in post.files):
+        notes.append(
+            f"Not read: {count(unread, 'file')} posted in this thread. "
+            "To have a file read, attach it to the question."
+        )
+    return prompt, notes
 
 
 async def council_so_far(runs: Runs, question: Question, parent: Snapshot | None) -> str | None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from engine.council.prompts import NO_ANSWER, UNSEEN_IMAGE, Exhibit, Prompt
-from engine.plan import Attachment
+from engine.plan import Attachment, ThreadPost
 from engine.providers.exchange import Message
 
 
@@ -16,8 +16,7 @@ def messages_of(prompt: Prompt, sees_images: bool) -> list[Message]:
         messages.append({"role": "assistant", "content": turn.answer or NO_ANSWER})
     context = list(prompt.background)
     if prompt.thread:
-        posts = "\n\n".join(f"{post.author}: {post.text}" for post in prompt.thread)
-        context.append(Exhibit("thread", posts))
+        context.append(Exhibit("thread", "\n\n".join(map(_post, prompt.thread))))
     parts = [
         *(exhibit.quoted() for exhibit in context),
         prompt.question,
@@ -25,6 +24,10 @@ def messages_of(prompt: Prompt, sees_images: bool) -> list[Message]:
         prompt.task,
     ]
     return [*messages, _from_user(prompt.files, parts, sees_images)]
+
+
+def _post(post: ThreadPost) -> str:
+    return " ".join((f"{post.author}:", post.text, *(f"[file: {name}]" for name in post.files)))
 
 
 def _from_user(files: Sequence[Attachment], parts: list[str], sees_images: bool) -> Message:

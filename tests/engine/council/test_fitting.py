@@ -19,7 +19,10 @@ def route(context):
 def test_whatever_is_around_a_short_question_is_cut_to_fit_and_said(texts, context):
     prompt = Prompt(
         question="Why?",
-        history=[Exchange(question="Q", answer=text) for text in texts],
+        history=[
+            Exchange(question="Q", answer=text, files=(Attachment(name="f", text=other),))
+            for text, other in zip(texts, reversed(texts), strict=True)
+        ],
         thread=[ThreadPost(author="A", text=text) for text in texts],
         files=[Attachment(name="f", text=text) for text in texts],
         drafts=[Exhibit("draft", text) for text in texts],
@@ -28,7 +31,7 @@ def test_whatever_is_around_a_short_question_is_cut_to_fit_and_said(texts, conte
     fitted = fit(prompt, route(context))
 
     assert size_of(fitted.prompt) + fitted.max_tokens <= context
-    assert bool(fitted.cuts) == (fitted.prompt != prompt)
+    assert bool(fitted.cuts) == (size_of(fitted.prompt) < size_of(prompt))
     assert fitted.prompt.question == "Why?" and len(fitted.prompt.drafts) == len(texts)
     assert sum(map(tokens_in, within(texts, 1000))) <= 1000
 
@@ -39,6 +42,18 @@ def test_the_oldest_turns_go_first():
     fitted = fit(Prompt(question="Why?", history=turns), route(4400))
 
     assert [turn.question for turn in fitted.prompt.history] == ["7", "8", "9"]
+
+
+def test_a_long_file_stays_the_subject_of_later_turns():
+    book = Attachment(name="book.txt", text="Chapter one. " + "word " * 20_000)
+    turns = [Exchange(question="Sum up", answer="A", files=(book,))]
+    turns += [Exchange(question="And?", answer="B")] * 2
+
+    fitted = fit(Prompt(question="Why?", history=turns), route(8000))
+
+    first, *later = fitted.prompt.history
+    assert first.files[0].text.startswith("Chapter one.") and len(first.files[0].text) > 18_000
+    assert (later, fitted.cuts) == (turns[1:], ["the ends of files"])
 
 
 async def test_a_seat_with_a_small_window_and_no_eyes_says_what_it_missed(engine, provider):

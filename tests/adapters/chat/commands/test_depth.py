@@ -49,7 +49,7 @@ async def menu_of(member, answer):
 
 async def test_provenance_is_posted_once_with_checked_quotes_and_every_call(bot, ana):
     bot.provider.script("ada", Say("It retries.", sources=[("https://example.com/q", "Queues")]))
-    reply = f"Use a queue.<council-verdict>{json.dumps(VERDICT)}</council-verdict>"
+    reply = f"Use a queue.[VERDICT-JSON]{json.dumps(VERDICT)}[/VERDICT-JSON]"
     answer = await asked(bot, ana, reply, web_search=True, supercharge="thinker2")
     assert "2 of 2 thinkers agreed" in answer.text and "https://example.com/q" in answer.text
 
@@ -239,3 +239,13 @@ async def test_history_lists_searches_pages_and_opens_only_ones_own_runs(bot, an
     await ana.click("Open", found)
 
     await ana.sees("All on boats", button="Export HTML", private=True)
+
+
+async def test_files_in_a_thread_that_were_not_read_are_mentioned(bot, ana):
+    start = await ana.say("", files={"crash.log": b"Out of memory"})
+    asking = ana.say(QUESTION, thread=start.id, mention=True, files={"cron.txt": b"hourly"})
+    first = await answered(bot, ana, "One.", asking)
+    second = await answered(bot, ana, "Two.", ana.say("Why?", thread=start.id, mention=True))
+
+    assert "Not read: 1 file" in first.text and "Not read: 1 file" in second.text
+    assert "[file: crash.log]" in bot.provider.calls[0].prompt
