@@ -23,7 +23,15 @@ PROMISES = {
 UNSUPPORTED = {
     ("a spreadsheet", 'Save the sheet as "CSV UTF-8"'): ("xlsx", "xlsm", "xls", "ods", "numbers"),
     ("a presentation", "Export it as a PDF"): ("pptx", "ppt", "odp"),
-    ("a document", "Save it as DOCX or PDF"): ("doc", "odt", "pages", "rtf", "epub"),
+    ("a document", "Save it as DOCX or PDF"): (
+        "doc",
+        "docm",
+        "dotx",
+        "odt",
+        "pages",
+        "rtf",
+        "epub",
+    ),
     ("a picture", "Save it as JPEG or PNG"): ("heic", "heif", "avif", "psd"),
     ("an archive", "Unpack it, pick the files that matter"): (
         "zip",

@@ -18,10 +18,26 @@ from engine.files.parsed import Parsed, Unreadable, check_pages
 
 LARGEST_UNPACKED = 100 * MEGABYTE
 W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
+STRICT_FORMAT = b"purl.oclc.org/ooxml"
 SIDE_PARTS = ("header", "footer", "footnotes", "endnotes", "comments")
+NOTES = {
+    "//a:blip": "its pictures were left out. Attach them as images if they matter.",
+    "//m:oMath": "its equations were read as plain text, and may lack some symbols.",
+}
 CHARACTERS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 # Deleted text, settings, and the second copy of a text box that is kept for old readers.
 SKIPPED = ("del", "moveFrom", "pPr", "Fallback")
+# Without these, 10³ would read as 103, and an equation's one half as 12.
+LAYOUTS = {
+    "superscript": "^({})",
+    "subscript": "_({})",
+    "sup": "^({})",
+    "sub": "_({})",
+    "num": "({})/",
+    "den": "({})",
+    "rad": "root({})",
+    "d": "({})",
+}
 
 
 def parse(data: bytes) -> Parsed:
@@ -37,9 +53,8 @@ def parse(data: bytes) -> Parsed:
         raise Unreadable(
             "has no text: it is empty or scanned. Attach any pictures in it as images."
         )
-    has_pictures = document.element.xpath("//a:blip")
-    note = "its pictures were left out. Attach them as images if they matter."
-    return Parsed("\n\n".join(sections), note=note if has_pictures else "")
+    notes = [note for path, note in NOTES.items() if document.element.xpath(path)]
+    return Parsed("\n\n".join(sections), note=" ".join(notes))
 
 
 def _check_archive(data: bytes) -> None:
@@ -54,6 +69,8 @@ def _check_archive(data: bytes) -> None:
             raise Unreadable(
                 "is a ZIP archive, not a Word document. Attach it as DOCX, PDF, CSV or plain text."
             )
+        if STRICT_FORMAT in archive.read("_rels/.rels"):
+            raise Unreadable('is in Word\'s "Strict Open XML" format. Save it as a Word Document.')
         if "docProps/app.xml" in names and (
             pages := re.search(rb"<Pages>(\d+)", archive.read("docProps/app.xml"))
         ):
@@ -80,8 +97,7 @@ def _blocks(parent: Any) -> Iterator[str]:
 
 
 def _paragraph(paragraph: Any) -> str:
-    pieces = _find(paragraph, "t", "txbxContent", *CHARACTERS)
-    text = "".join(map(_piece, pieces)).strip()
+    text = _text(paragraph).strip()
     style = paragraph.find(f"{W}pPr/{W}pStyle")
     style_name = "" if style is None else style.get(f"{W}val", "")
     if heading := re.fullmatch(r"Heading([1-6])", style_name):
@@ -90,10 +106,20 @@ def _paragraph(paragraph: Any) -> str:
     return f"- {text}" if text and is_item else text
 
 
+def _text(parent: Any) -> str:
+    return "".join(map(_piece, _find(parent, "r", "t", "txbxContent", *CHARACTERS, *LAYOUTS)))
+
+
 def _piece(element: Any) -> str:
-    if _name(element) == "txbxContent":
+    name = _name(element)
+    if name == "txbxContent":
         return "\n".join(("", *_blocks(element), ""))
-    return CHARACTERS.get(_name(element)) or element.text or ""
+    if name == "t" or name in CHARACTERS:
+        return CHARACTERS.get(name) or element.text or ""
+    position = element.find(f"{W}rPr/{W}vertAlign")
+    layout = LAYOUTS.get(name if position is None else position.get(f"{W}val"), "{}")
+    text = _text(element)
+    return text and layout.format(text)
 
 
 def _table(table: Any) -> str:

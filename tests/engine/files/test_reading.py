@@ -55,6 +55,13 @@ def archive(name, size):
     return file.getvalue()
 
 
+def strict_document():
+    file = io.BytesIO(archive("word/document.xml", 1))
+    with zipfile.ZipFile(file, "a") as packed:
+        packed.writestr("_rels/.rels", '<Relationship Type="http://purl.oclc.org/ooxml/"/>')
+    return file.getvalue()
+
+
 def picture(mode="RGB", size=(40, 20), colour=0, file_format="PNG", **options):
     return saved(Image.new(mode, size, colour).save, file_format, **options)
 
@@ -98,6 +105,7 @@ def test_text_reads_the_same_however_it_was_saved(ending, encoding):
         ("a.png", b"\n<!DOCTYPE html><title>Sign in</title>", "web page.*files:read"),
         ("a.pdf", b"just words", "named as a PDF"),
         ("a.docx", b"\xd0\xcf\x11\xe0\xa1\xb1", "encrypted"),
+        ("a.docm", b"PK\x03\x04", "Save it as DOCX"),
         ("a.xlsx", b"PK\x03\x04", "CSV UTF-8"),
         ("a.HEIC", b"\0\0\0\x18ftypheic", "JPEG or PNG"),
         ("a.png", b"\x89PNG\r\n\x1a\n broken", "damaged"),
@@ -117,6 +125,7 @@ async def test_a_refusal_names_the_file_and_the_cause(name, data, cause):
         ("pdf", lambda: pdf("Cut short")[:200], "damaged"),
         ("docx", lambda: archive("word/document.xml", word.LARGEST_UNPACKED + 1), "unpacks to"),
         ("docx", lambda: archive("notes.txt", 1), "ZIP archive"),
+        ("docx", strict_document, "Strict Open XML"),
         ("docx", lambda: saved(docx.Document().save), "no text"),
         ("image", lambda: picture("1", (10_000, 10_000)), "too many pixels"),
     ],
@@ -167,6 +176,17 @@ def test_word_text_keeps_its_order_tables_and_tracked_changes():
         "[Header]\nConfidential",
     ]
     assert "pictures were left out" in parsed.note
+
+
+def test_raised_figures_and_equations_do_not_run_together():
+    document = docx.Document()
+    paragraph = document.add_paragraph("10")
+    paragraph.add_run("3").font.superscript = True
+    paragraph.add_run(" times ")
+    half = "<m:num><m:r><m:t>1</m:t></m:r></m:num><m:den><m:r><m:t>2</m:t></m:r></m:den>"
+    paragraph._p.append(parse_xml(f"<m:oMath {nsdecls('m')}><m:f>{half}</m:f></m:oMath>"))
+    parsed = word.parse(saved(document.save))
+    assert parsed.text == "10^(3) times (1)/(2)" and "equations" in parsed.note
 
 
 def test_a_photo_is_turned_upright_and_loses_its_metadata():
