@@ -1,6 +1,6 @@
 """A run as a file to keep or share."""
 
 from engine.export.data import summary
-from engine.export.formats import FORMATS, Format, export
+from engine.export.formats import FORMATS, export
 
-__all__ = ["FORMATS", "Format", "export", "summary"]
+__all__ = ["FORMATS", "export", "summary"]

@@ -102,9 +102,11 @@ def byline(call: Call) -> str:
 def earlier_work(run: Snapshot) -> list[Call]:
     """Every call with words of its own that are not shown as a final draft or as the answer."""
     final = {call.number for call in run.drafts}
+    # A finished reply from the judge or the staff is shown as what was read out of it.
+    work = (call for call in run.calls if is_thinking(call) or call.state != "done")
     return [
         call
-        for call in run.calls
+        for call in work
         if call.critique or (call.text and call.number not in final and call.text != run.answer)
     ]
 

@@ -1,7 +1,5 @@
 """The export formats. Each one's name is also its file extension."""
 
-from typing import Literal
-
 from engine.errors import CouncilError
 from engine.export.data import as_json
 from engine.export.document import as_markdown
@@ -9,12 +7,10 @@ from engine.export.page import as_html
 from engine.snapshot import Snapshot
 from engine.wording import printable
 
-Format = Literal["md", "json", "html"]
-FORMATS: tuple[Format, ...] = ("md", "json", "html")
-WRITERS = {"md": as_markdown, "json": as_json, "html": as_html}
+FORMATS = {"md": as_markdown, "json": as_json, "html": as_html}
 
 
 def export(run: Snapshot, format: str) -> bytes:  # noqa: A002
-    if format not in WRITERS:
+    if format not in FORMATS:
         raise CouncilError(f"That is not an export format. Choose one of: {', '.join(FORMATS)}.")
-    return printable(WRITERS[format](run)).encode()
+    return printable(FORMATS[format](run)).encode()

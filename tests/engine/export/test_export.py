@@ -132,3 +132,11 @@ def test_the_timeline_places_the_judge_after_the_drafts():
 def test_an_unknown_format_lists_the_known_ones():
     with pytest.raises(CouncilError, match="md, json, html"):
         export(sample_run(), "pdf")
+
+
+@pytest.mark.parametrize("file_format", ["md", "html"])
+def test_the_answer_is_there_once_and_without_its_verdict(file_format):
+    run = sample_run()
+    run.calls[-1].text += '[VERDICT-JSON]{"agreed": ["A"]}[/VERDICT-JSON]'
+    text = export(run, file_format).decode()
+    assert text.count("Move to Redis only") == 1 and "VERDICT-JSON" not in text
