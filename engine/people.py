@@ -57,3 +57,7 @@ THE_BOT = Person(platform="", member="council", name="Council")
 """The actor in the audit log when no known person is."""
 OPERATOR_STANDING = Standing(membership="member", is_admin=True, at_operators_home=True)
 THE_TERMINAL = Place(platform=TERMINAL, channel=TERMINAL, is_direct=True)
+
+
+async def as_operator(_groups: bool) -> Standing:
+    return OPERATOR_STANDING

@@ -26,6 +26,10 @@ Budget = Literal["free", "low", "medium", "high", "custom"]
 Reasoning = Literal["standard", "advanced", "maximum"]
 
 
+def seats_named(typed: str) -> tuple[str, ...]:
+    return tuple(typed.lower().replace(",", " ").split())
+
+
 class Target(Frozen):
     provider: str
     model: str

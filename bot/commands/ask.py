@@ -15,9 +15,9 @@ from bot.commands.opening import AsJson, CouncilName, operators_council
 from bot.main import FAILED, INTERRUPTED
 from bot.signals import stop_requests
 from engine.errors import CouncilError, StoreUnavailable
-from engine.people import OPERATOR_STANDING, TERMINAL, THE_OPERATOR, THE_TERMINAL, Standing
+from engine.people import TERMINAL, THE_OPERATOR, THE_TERMINAL, as_operator
 from engine.plan import Attachment, Question
-from engine.seats import MOST_ROUNDS, Options
+from engine.seats import MOST_ROUNDS, Options, seats_named
 from engine.values import new_id
 
 if TYPE_CHECKING:
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from engine.service import Council
 
 Switch = Annotated[bool | None, Parameter(negative=None, negative_bool="no-")]
+ON_OFF = ("on", "off", "yes", "no")
 AFTERWORK_SECONDS = 60
 
 
@@ -53,8 +54,8 @@ async def ask(
         rounds: Critique rounds, 0 to 5.
         attach: An image, PDF, DOCX or text file. Repeat it for several.
         parent_id: The id of an earlier terminal run to follow up.
-        supercharge: A seat that makes four attempts and merges them. Repeat it for several, or
-            write `thinkers` for them all.
+        supercharge: A seat that makes four attempts and merges them, or several with commas.
+            `thinkers` stands for all the thinkers.
         creative: Push the thinkers toward unusual ideas.
         web_search: Let thinkers on OpenRouter search the web.
         categorize: Pick angles that suit the question, and title and tag the run.
@@ -66,6 +67,8 @@ async def ask(
     try:
         if rounds is not None and not 0 <= rounds <= MOST_ROUNDS:
             raise CouncilError(f"--rounds takes a number from 0 to {MOST_ROUNDS}.")
+        if any((creative, web_search, categorize, memory, solution_path)):
+            _check_for_a_switch_value(question)
         text = _text_of(question)
         attachments, notes = await _read_attachments(attach or [])
         asked = Question(
@@ -84,7 +87,7 @@ async def ask(
                 categorize=categorize,
                 memory=memory,
                 solution_path=solution_path,
-                supercharge=tuple(supercharge) if supercharge else None,
+                supercharge=seats_named(",".join(supercharge or ())) or None,
             ),
         )
         return await put_question(asked, as_json=as_json)
@@ -96,13 +99,8 @@ async def ask(
         return FAILED
 
 
-async def as_operator(_groups: bool) -> Standing:
-    return OPERATOR_STANDING
-
-
 async def put_question(question: Question, *, as_json: bool) -> int:
     """Run the question, show it, and return the exit code. Raises only before anything is spent."""
-
     from engine.privacy.retention import delete_expired_in_terminal
 
     async with operators_council() as council:
@@ -150,6 +148,16 @@ async def _check_parent(council: "Council", run_id: str) -> None:
         raise CouncilError("--continue names no run. A run's id is at the end of its receipt.")
     if row.platform != TERMINAL:
         raise CouncilError("That run was asked in chat. Follow it up there, in its thread.")
+
+
+def _check_for_a_switch_value(words: Sequence[str]) -> None:
+    """`--memory off "Why?"` would switch memory on, and ask "off Why?"."""
+    is_quoted = any(" " in word for word in words)
+    if any(word.lower() in ("true", "false") or (is_quoted and word in ON_OFF) for word in words):
+        raise CouncilError(
+            "A switch takes no value: write it as --memory or --no-memory. If that word belongs "
+            "to the question, put the whole question in quotes."
+        )
 
 
 def _text_of(words: Sequence[str]) -> str:

@@ -2,11 +2,11 @@
 
 from adapters.terminal.output import remark
 from adapters.terminal.prompts import confirm
-from bot.commands.ask import as_operator, put_question
+from bot.commands.ask import put_question
 from bot.commands.opening import AsJson, Yes, operators_council
 from bot.commands.runs import load_run
 from engine.errors import CouncilError
-from engine.people import TERMINAL
+from engine.people import TERMINAL, as_operator
 from engine.seats import MOST_ROUNDS
 from engine.values import new_id
 

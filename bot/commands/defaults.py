@@ -6,6 +6,7 @@ from adapters.terminal.output import print_table
 from bot.commands.editing import editing
 from bot.commands.opening import CouncilName
 from bot.commands.workspaces import WorkspaceName
+from engine.seats import seats_named
 
 Switch = Literal["on", "off"] | None
 
@@ -51,8 +52,8 @@ async def defaults(
     if rounds is not None:
         options["rounds"] = rounds
     if supercharge is not None:
-        seats = supercharge.lower().replace(",", " ").split()
-        options["supercharge"] = None if seats in ([], ["off"]) else tuple(seats)
+        seats = seats_named(supercharge)
+        options["supercharge"] = None if seats in ((), ("off",)) else seats
     async with editing(workspace, council_name) as editor:
         if reset:
             await editor.reset_defaults()

@@ -44,6 +44,7 @@ async def evaluate(
     """
     from engine.evaluation.scores import scores_of
     from engine.evaluation.trials import Evaluation
+    from engine.teams.councils import council_named
 
     if not 0 <= (rounds or 0) <= MOST_ROUNDS or not 1 <= parallel <= MOST_AT_ONCE:
         raise CouncilError(
@@ -51,7 +52,7 @@ async def evaluate(
         )
     cases = _read(file)
     async with operators_council() as council:
-        evaluation = Evaluation(council, council_name or None, rounds)
+        evaluation = Evaluation(council, council_named(council_name), rounds)
         plan = await evaluation.plan(cases[0])
         trials = await evaluation.trials(cases, plan, fresh=fresh)
         await _complete(evaluation, trials, cases, plan, parallel)

@@ -3,16 +3,10 @@
 from typing import TYPE_CHECKING
 
 from adapters.terminal.output import print_json, print_table, remark, say
-from bot.commands.ask import as_operator
 from bot.commands.opening import AsJson, operators_council, operators_store
 from bot.commands.runs import load_run
 from engine.errors import CouncilError
-from engine.people import (
-    OPERATOR,
-    TERMINAL,
-    THE_OPERATOR,
-    THE_TERMINAL,
-)
+from engine.people import OPERATOR, TERMINAL, THE_OPERATOR, THE_TERMINAL, as_operator
 
 if TYPE_CHECKING:
     from engine.store.search import Found, Search

@@ -8,9 +8,11 @@ from decimal import Decimal
 
 from engine.evaluation.cases import Case
 
-_FINAL = re.compile(r"final answer(?: is)?[\s*_]*[:：][\s*_]*(.+)", re.IGNORECASE)
+_FINAL = re.compile(r"final answer(?:(?: is)?[\s*_]*[:：]| is\b)[\s*_]*(.+)", re.IGNORECASE)
 _BOXED = re.compile(r"\\(?:boxed|text)\{([^{}]*)\}")
 _NUMBER = re.compile(r"[$€£]?(-?(?:[1-9]\d{0,2}(?:,\d{3})+|\d+)(?:\.\d+)?)\s*%?")
+# A comma before three digits groups thousands. Any other is a decimal comma.
+_DECIMAL_COMMA = re.compile(r"\A([$€£]?-?(?:0(?=,)|\d+(?=,(?!\d{3}\b)))),(?=\d+(?:[ %]|\Z))")
 _NUMBER_AND_UNIT = re.compile(rf"{_NUMBER.pattern}(?: (?!thousand|[mb]illion)[^\W\d]+){{1,2}}")
 _CHOICE = re.compile(r"(?:option )?\(?([a-j])(?:[).:]|\Z)")
 _ARTICLE = re.compile(r"\A(?:the|an?) ")
@@ -40,7 +42,7 @@ def vote(answers: Sequence[str]) -> str:
 def _plain(text: str) -> str:
     text = _BOXED.sub(r"\1", unicodedata.normalize("NFKC", text)).casefold().replace("−", "-")
     text = " ".join(text.split()).lstrip("*_`\"'“‘$ ").rstrip("*_`\"'”’$.! ")
-    return _ARTICLE.sub("", text)
+    return _DECIMAL_COMMA.sub(r"\1.", _ARTICLE.sub("", text))
 
 
 def _canonical(plain: str) -> str:

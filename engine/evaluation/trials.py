@@ -10,7 +10,7 @@ from engine.errors import CouncilError
 from engine.evaluation.cases import Case
 from engine.evaluation.grading import final_answer, is_right, vote
 from engine.funding.payer import find_payer
-from engine.people import OPERATOR, OPERATOR_STANDING, TERMINAL, THE_OPERATOR, Place, Standing
+from engine.people import OPERATOR, TERMINAL, THE_OPERATOR, Place, as_operator
 from engine.plan import Plan, Question
 from engine.providers.advice import explain
 from engine.seats import Options
@@ -21,7 +21,10 @@ from engine.values import Frozen, Record, new_id
 COUNCIL, JUDGE_ALONE, VOTE = "council", "judge alone", "vote"
 PLACE = Place(platform=TERMINAL, channel="eval", is_direct=True)
 """Apart from the terminal's own, so that memory never recalls a test question."""
+OWN_WORK = ("own", "boost")
 FAULTS_TO_WAIT_OUT = ("rate_limit", "no_credit", "bad_key", "too_many_at_once", "over_cap")
+FAULTS_OF_THE_CASE = ("refusal", "empty", "blocked", "context_overflow")
+"""Asking again would end the same way."""
 
 
 class Mark(Frozen):
@@ -44,17 +47,13 @@ class Trial(Record):
         return self.id
 
 
-async def _standing(_groups: bool) -> Standing:
-    return OPERATOR_STANDING
-
-
 class Evaluation:
-    def __init__(self, council: Council, name: str | None, rounds: int | None) -> None:
+    def __init__(self, council: Council, name: str, rounds: int | None) -> None:
         self._council, self._name = council, name
         self._options = Options(rounds=rounds, memory=False, solution_path=False)
 
     async def plan(self, case: Case) -> Plan:
-        return await self._council.quote(self._question(case), _standing)
+        return await self._council.quote(self._question(case), as_operator)
 
     async def trials(self, cases: Sequence[Case], plan: Plan, *, fresh: bool) -> list[Trial]:
         """One for each case, holding whatever was measured before with the same seats."""
@@ -76,7 +75,7 @@ class Evaluation:
         if COUNCIL not in trial.marks:
             trial = await self._keep(trial, _marks_of(await self._ask_council(case), case))
         if JUDGE_ALONE not in trial.marks:
-            payer = await find_payer(self._council.profiles, THE_OPERATOR, PLACE, _standing)
+            payer = await find_payer(self._council.profiles, THE_OPERATOR, PLACE, as_operator)
             judge = plan.judge.model_copy(update={"routes": (plan.judge.own,)})
             prompt = for_solo(case.asked)
             call = await run_errand(self._council.means, payer, THE_OPERATOR, judge, prompt)
@@ -101,7 +100,7 @@ class Evaluation:
         )
 
     async def _ask_council(self, case: Case) -> Snapshot:
-        feed = await self._council.ask(self._question(case), _standing)
+        feed = await self._council.ask(self._question(case), as_operator)
         assert feed  # the trigger is new
         try:
             await self._council.runs.save_reply(feed.snapshot.id, {}, delivered=True)
@@ -110,19 +109,25 @@ class Evaluation:
             if not feed.snapshot.has_ended:
                 await self._council.stop(feed.snapshot.id)
         for seat in (*run.plan.thinkers, run.plan.judge):
-            _check_account(run.latest_call(seat.name))
-        if not run.answer:
+            calls = [call for call in run.calls if call.seat == seat.name]
+            own = [call for call in calls if call.via in OWN_WORK]
+            if calls and not own:
+                raise CouncilError(f"The model in {seat.name} is rate limited or resting just now.")
+            for last in own[-1:]:
+                _check_account(last)
+        failures = [draft.failure.kind for draft in run.drafts if draft.failure]
+        if not run.answer and not any(kind in FAULTS_OF_THE_CASE for kind in failures):
             raise CouncilError(" ".join(["The council gave no answer.", *run.notes]))
         return run
 
 
-def _check_account(call: Call | None) -> None:
-    if call and call.failure and call.failure.kind in FAULTS_TO_WAIT_OUT:
+def _check_account(call: Call) -> None:
+    if call.failure and call.failure.kind in FAULTS_TO_WAIT_OUT:
         raise CouncilError(explain(call.failure, call.provider, call.model))
 
 
 def _answer_of(call: Call | None, case: Case) -> str:
-    is_own_work = call and call.state == "done" and call.via in ("own", "boost")
+    is_own_work = call and call.state == "done" and call.via in OWN_WORK
     return final_answer(call.text, case) if call and is_own_work else ""
 
 

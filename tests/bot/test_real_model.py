@@ -74,6 +74,16 @@ async def test_in_the_terminal(terminal, rounds):
     assert ("critique, round 1" in shown) == bool(rounds)
 
 
+async def test_an_evaluation_scores_every_contender_and_resumes(terminal):
+    quiz = terminal.folder / "quiz.csv"
+    quiz.write_text("question,answer\nWhat is the capital of France?,Paris\nWhat is 2 + 2?,4\n")
+    scores = (await terminal.ok("eval", quiz, "--json")).json["scores"]
+    assert [s["contender"] for s in scores] == ["council", *THINKERS, "judge alone", "vote"]
+    assert {(s["questions"], s["failed"], s["cost_usd"]) for s in scores} == {(2, 0, 0)}, scores
+    again = await terminal.ok("eval", quiz, "--json")
+    assert "0 questions to ask" in again.err and again.json["scores"] == scores
+
+
 @pytest.mark.parametrize("rounds", [0, 1])
 async def test_in_chat(terminal, chat, rounds):
     terminal.export(**chat.env)

@@ -10,7 +10,7 @@ from adapters.chat.inbound import Parameter
 from adapters.chat.ui import Choice, ChoiceField
 from engine.errors import CouncilError
 from engine.plan import Estimate, Plan, Question
-from engine.seats import EVERY_THINKER, JUDGE, MOST_ROUNDS, THINKERS, Options
+from engine.seats import EVERY_THINKER, JUDGE, MOST_ROUNDS, THINKERS, Options, seats_named
 from engine.teams.councils import MAIN, council_named, named_councils
 from engine.wording import cost_range, count
 
@@ -123,9 +123,9 @@ def fields_for(defaults: Defaults, typed: Options, council: str | None) -> list[
 
 
 def _typed(context: Context) -> dict[str, object]:
-    seats = context.text("supercharge").lower().replace(",", " ").split()
+    seats = seats_named(context.text("supercharge"))
     switches = {name: context.text(name) == "true" for name in SWITCHES if context.text(name)}
-    return {**switches, "supercharge": tuple(seats) or None}
+    return {**switches, "supercharge": seats or None}
 
 
 def _changed_boxes(context: Context, mark: str) -> dict[str, object]:

@@ -55,9 +55,10 @@ async def test_standard_input_files_and_a_follow_up_reach_the_models(terminal, p
 async def test_options_change_how_the_council_deliberates(terminal, provider):
     await terminal.seat()
     result = await terminal.ok(
-        "ask", QUESTION, "--rounds", 1, "--creative", "--supercharge", "judge"
+        "ask", QUESTION, "--rounds", 1, "--creative", "--supercharge", "Judge,thinker2"
     )
     assert [call.model for call in provider.calls].count("ada") == 2
+    assert [call.model for call in provider.calls].count("bo") == 6
     assert [call.model for call in provider.calls].count("jo") == 5
     assert "creative" in result.err
 
@@ -71,6 +72,8 @@ async def test_options_change_how_the_council_deliberates(terminal, provider):
         ([], "x" * 1_000_001, "too long"),
         ([], QUESTION.encode("utf-16"), "UTF-8"),
         ([QUESTION, "--rounds", "6"], "", "0 to 5"),
+        (["--memory", "off", QUESTION], "", "--no-memory"),
+        (["--memory", "false", "Why", "not?"], "", "--no-memory"),
         ([QUESTION, "--attach", "absent.pdf"], "", "absent.pdf"),
         ([QUESTION, "--attach", "."], "", "not an ordinary file"),
         ([QUESTION, "--continue", "0" * 12], "", "names no run"),

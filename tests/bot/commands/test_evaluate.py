@@ -54,3 +54,24 @@ async def test_other_seats_are_measured_anew(terminal, provider, quiz):
     await terminal.ok("seats", "set", "thinker3", "openrouter", "di")
 
     assert "4 questions to ask" in (await terminal.ok("eval", quiz)).err
+
+
+async def test_a_rate_limit_that_a_fallback_hides_does_not_count_as_wrong(terminal, provider, quiz):
+    fallback = ("--fallback-provider", "openrouter", "--fallback-model", "cy")
+    await terminal.ok("seats", "set", "thinker1", "openrouter", "ada", *fallback)
+    provider.script("ada", "status=429~retry_after=3600")
+
+    for _while_it_cools in range(2):
+        stopped = await terminal("eval", quiz)
+        assert stopped.code == 1 and "rate limit" in stopped.err
+
+
+async def test_a_question_that_every_model_declines_holds_up_nothing(terminal, provider, quiz):
+    for model in ("ada", "bo", "cy"):
+        provider.script(
+            model, lambda call: Say("") if "Double 2" in call.prompt else answers()(call)
+        )
+
+    council, *_ = (await terminal.ok("eval", quiz, "--json", "--council", "Main")).json["scores"]
+
+    assert (council["right"], council["failed"]) == (3, 1)
