@@ -96,9 +96,6 @@ def _jobs(store):
         "usage, everything": usage.report,
         "usage, busiest member": lambda: usage.report(member=busiest),
         "history, first page": lambda: search.of_member(busiest, limit=10),
-        "history, in one channel": lambda: search.of_member(
-            person(1).member, audience=place(1).audience, workspace=WORKSPACE, limit=10
-        ),
         "history, search with no match": lambda: search.of_member(busiest, "absent", limit=10),
         "memory, 200 candidates": lambda: search.in_audience(
             place(1).audience, exclude_conversation="", limit=200

@@ -17,6 +17,7 @@ from engine.people import Person, Place
 from engine.plan import Plan, PlannedSeat, Question
 from engine.snapshot import Call, Snapshot
 from engine.store.ledger import Overdrawn
+from engine.store.search import ERRAND
 from engine.values import new_id
 
 
@@ -56,7 +57,7 @@ async def _open(
         text="",
         asker=asker,
         place=Place(platform=asker.platform, workspace=asker.workspace, is_direct=True),
-        trigger=f"errand:{run_id}",
+        trigger=f"{ERRAND}{run_id}",
         relation="advice",
     )
     run = Snapshot(id=run_id, conversation=run_id, created_at=now, question=question, plan=plan)

@@ -23,8 +23,6 @@ from engine.store.search import Search
 from engine.store.usage import Usage
 from engine.store.vault import Vault
 
-__all__ = ["Store", "database_url", "explaining_faults", "migrate", "open_store"]
-
 MIGRATIONS = Path(migrations.__file__).parent
 
 

@@ -42,22 +42,10 @@ class Search:
         self._vault = vault
 
     async def of_member(
-        self,
-        member: str,
-        text: str = "",
-        *,
-        audience: str | None = None,
-        workspace: str | None = None,
-        before: float | None = None,
-        limit: int,
+        self, member: str, text: str = "", *, before: float | None = None, limit: int
     ) -> Results:
         """The member's runs whose digest holds every word of `text`, in any case."""
         match = (runs.c.member == member) & ~runs.c.trigger.startswith(ERRAND)
-        if audience is not None:
-            # As an expression, or SQLite would walk the whole channel and not the member's runs.
-            match &= runs.c.audience + "" == audience
-        if workspace is not None:
-            match &= runs.c.workspace == workspace
         if before is not None:
             match &= runs.c.created_at < before
         return await self._scan(match, text.casefold().split(), limit)

@@ -15,12 +15,11 @@ async def test_a_member_finds_their_own_runs_by_every_word(store):
     await finish(store, id="new", created_at=2, text="Which Straße?", place=elsewhere)
     await finish(store, text="Which Straße?", asker=OTHER)
 
-    async def find(text, **within):
-        return ids(await store.search.of_member(MEMBER, text, limit=5, **within))
+    async def find(text):
+        return ids(await store.search.of_member(MEMBER, text, limit=5))
 
     assert await find("straße which") == await find("") == ["new", "old"]
-    assert await find("strasse maps") == await find("", audience=PLACE.audience) == ["old"]
-    assert await find("", workspace="slack:T2") == ["new"]
+    assert await find("strasse maps") == ["old"]
     assert await find("%") == []
 
 
