@@ -41,7 +41,7 @@ class Directory:
         self._lookups: deque[float] = deque(maxlen=CROWD)
         self._groups: dict[str, Group] = {}
         self._directs: dict[str, str] = {}
-        self._listed_at = self._groups_at = float("-inf")
+        self._listed_at = self._groups_at = self._groups_changed_at = float("-inf")
         self._listing, self._reading_groups = asyncio.Lock(), asyncio.Lock()
 
     def known(self, user: str) -> Profile | None:
@@ -50,6 +50,9 @@ class Directory:
 
     def forget(self, user: str) -> None:
         self._profiles.pop(user, None)
+
+    def forget_groups(self) -> None:
+        self._groups_changed_at = time.monotonic()
 
     async def profile(self, user: str, *, fresh: bool = False) -> Profile:
         if not fresh:
@@ -74,7 +77,7 @@ class Directory:
     async def groups(self, *, fresh: bool = False) -> dict[str, Group]:
         oldest = time.monotonic() - (0 if fresh else GROUPS_SECONDS)
         async with self._reading_groups:
-            if self._groups_at < oldest:
+            if self._groups_at <= max(oldest, self._groups_changed_at):
                 began = time.monotonic()
                 self._groups = await self._read_groups()
                 self._groups_at = began

@@ -95,6 +95,8 @@ class Listeners:
                 await self._visit(workspace, event, body["event_id"])
             case "user_change":
                 workspace.directory.forget(event["user"]["id"])
+            case "subteam_members_changed":
+                workspace.directory.forget_groups()
             case "app_uninstalled":
                 await self._uninstall(workspace, body["event_time"])
             case "tokens_revoked" if workspace.bot_user in event["tokens"].get("bot", ()):

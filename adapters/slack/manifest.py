@@ -39,6 +39,7 @@ EVENTS = (
     "app_uninstalled",
     "tokens_revoked",
     "user_change",
+    "subteam_members_changed",
     *CHANNEL_CLOSED,
     *CHANNEL_DELETED,
 )

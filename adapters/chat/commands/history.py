@@ -1,6 +1,6 @@
 """`/council history`: a member's own runs."""
 
-from adapters.chat.commands.more import export_buttons
+from adapters.chat.commands.more import export_buttons, send_export
 from adapters.chat.context import Context
 from adapters.chat.handlers import Handlers
 from adapters.chat.inbound import Parameter
@@ -18,6 +18,7 @@ RUNS_A_PAGE = 8
 LONGEST_SEARCH = 60
 """The words travel in the button for the next page."""
 LONGEST_QUESTION = 300
+RUN = Parameter("run", "A run's id, from More under its answer; leave it out to choose one")
 
 
 @handlers.command(
@@ -31,6 +32,18 @@ async def first_page(context: Context) -> None:
     if len(words) > LONGEST_SEARCH:
         raise CouncilError(f"A search takes up to {LONGEST_SEARCH} characters. Use fewer words.")
     await _show_page(context, words, None)
+
+
+@handlers.command("show", "Open an earlier answer", RUN)
+async def show(context: Context) -> None:
+    run_id = context.text("run")
+    await (open_run(context, run_id) if run_id else first_page(context))
+
+
+@handlers.command("export", "Download an answer and its drafts as Markdown", RUN)
+async def export(context: Context) -> None:
+    run_id = context.text("run")
+    await (send_export(context, run_id, "md") if run_id else first_page(context))
 
 
 @handlers.action("history_page")

@@ -137,6 +137,23 @@ async def test_one_channel_for_one_group_and_the_audit_log_says_who_did_it(bot, 
     assert "ana" in screen.text and WORKSPACE_KEY not in screen.text
 
 
+async def test_joining_or_leaving_an_allowed_group_counts_at_once(bot, ana):
+    chat, helpers = bot.chat, bot.chat.group("helpers")
+    await set_rules(bot, ana.workspace_account, groups=(helpers,))
+
+    async def ben_in(*groups):
+        ben = chat.person("ben", groups=groups)
+        if chat.name == "slack":  # on Discord, every event brings the member's roles
+            await chat.send_events(
+                ben.team, {"type": "subteam_members_changed", "subteam_id": helpers}
+            )
+        return ben
+
+    await refused(bot, await ben_in(), "limited to certain people")
+    await answered(bot, await ben_in("helpers"))
+    await refused(bot, await ben_in(), "limited to certain people")
+
+
 async def test_the_audit_log_pages_through_every_change(bot, ana):
     for number in range(12):
         await bot.council.store.audit.append(

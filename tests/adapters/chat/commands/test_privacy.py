@@ -62,6 +62,15 @@ async def test_the_asker_deletes_a_run_with_its_messages_and_no_cap_is_reset(bot
     assert len(bot.provider.calls) == 4
 
 
+async def test_a_run_is_shown_and_exported_by_its_id(bot, ana):
+    _, run_id = await answered(bot, ana)
+    await ana.command("show", run_id)
+    await ana.sees("judy0000", button="Export Markdown", private=True)
+    await ana.command("export", run_id)
+    [sent] = await bot.chat.until(lambda: [m for m in ana.visible() if m.files])
+    assert sent.only_for and QUESTION.encode() in sent.files[f"council-{run_id}.md"]
+
+
 async def test_deleting_a_live_run_stops_it_first(bot, ana):
     bot.provider.hold("judy", after=3)
     await ana.command("ask", QUESTION)

@@ -92,7 +92,7 @@ RUNS = [
         for action in (
             *("follow_up|{run}", "question|{run}", "draft|{run}|thinker1", "more|{run}"),
             *("export|{run}|md", "deeper|{run}", "work|{run}|0", "path|{run}"),
-            "history_open|{run}",
+            *("history_open|{run}", "/show {run}", "/export {run}"),
         )
     ),
     row("open_call|{run}", IN_THE_CHANNEL, choice="0"),
