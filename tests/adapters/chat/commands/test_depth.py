@@ -33,7 +33,7 @@ async def answered(bot, member, text, *after):
     bot.provider.script("judy", Say(text))
     for act in after:
         await act
-    answer = await member.sees(text.partition("<")[0], button="Follow up", private=False)
+    answer = await member.sees(text.partition("[")[0], button="Follow up", private=False)
     await bot.council.settled(answer.buttons["More"].partition("|")[2])
     return answer
 
