@@ -7,8 +7,8 @@ choice then depends only on text already seen, so nothing that was streamed has 
 import re
 import unicodedata
 from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
 
 from adapters.chat.markdown.unfinished import without_unfinished
 from adapters.chat.outbound import Dialect
@@ -134,12 +134,9 @@ class _Ruler:
             self.dialect.prepare(closed(source)) + room
         )
 
-    def reach(self, source: str, least: int, free_shares: int = 0) -> int:
-        """The length of the longest start of `source` that fits."""
-        lengths = range(least + 1, len(source) + 1)
-        return least + bisect_left(
-            lengths, True, key=lambda length: not self.fits(source[:length], free_shares)
-        )
+    def fitting(self, source: str, lengths: Sequence[int], free_shares: int = 0) -> int:
+        """How many of these rising lengths give a start of `source` that fits."""
+        return bisect_left(lengths, True, key=lambda end: not self.fits(source[:end], free_shares))
 
     def cut(self, source: str, lead: int, guess: int) -> int:
         # Starting from the last part's length keeps many small parts as cheap as a few large ones.
@@ -151,12 +148,14 @@ class _Ruler:
         for free_shares, pattern in BREAKS:
             if self.fits(source[:best], free_shares):
                 return best
-            reach = self.reach(source[:best], reach, free_shares)
-            breaks = islice(pattern.finditer(source, reach, best), BREAKS_TRIED)
-            best = next((b.end() for b in breaks if _is_good_ending(source[: b.end()])), best)
+            breaks = [found.end() for found in pattern.finditer(source, reach + 1, best)]
+            early = self.fitting(source, breaks, free_shares)
+            reach = breaks[early - 1] if early else reach
+            tried = breaks[early : early + BREAKS_TRIED]
+            best = next((end for end in tried if _is_good_ending(source[:end])), best)
         if self.fits(source[:best]):
             return best
-        reach = self.reach(source[:best], lead + 1)
+        reach += self.fitting(source, range(reach + 1, best))
         whole = len(without_unfinished(source[:reach]))
         if whole > lead and (whole > reach // 2 or _is_good_ending(source[:whole])):
             return whole
