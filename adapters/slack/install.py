@@ -3,10 +3,7 @@
 from adapters.chat.outbound import RateLimited, Uncertain, WriteFailed
 from adapters.slack.api import Api, Json, Network
 from adapters.slack.config import SlackConfig
-from adapters.slack.manifest import manifest, manifest_link
 from engine.errors import CouncilError
-
-__all__ = ["check_app_token", "check_bot_token", "manifest", "manifest_link"]
 
 BOT_FIX = (
     "Copy the Bot User OAuth Token (xoxb-…) from the app's OAuth & Permissions page at "

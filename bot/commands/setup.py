@@ -120,7 +120,8 @@ async def _add_key(council: "Council", provider: Provider) -> None:
 
 
 async def _set_up_slack(settings: "Settings") -> None:
-    from adapters.slack.install import check_app_token, check_bot_token, manifest_link
+    from adapters.slack.install import check_app_token, check_bot_token
+    from adapters.slack.manifest import manifest_link
 
     async def check_bot(token: str) -> str:
         return f"That is the workspace {await check_bot_token(token, settings.slack_api_url)}."
@@ -129,12 +130,20 @@ async def _set_up_slack(settings: "Settings") -> None:
         await check_app_token(token, settings.slack_api_url)
         return "Socket Mode works."
 
+    async def check_secret(_: str) -> str:
+        return "Once Council runs, retry the request URL under Event Subscriptions to check it."
+
+    public_url = None if settings.slack_app_token else settings.slack_public_url
+    if public_url:
+        say(f"SLACK_PUBLIC_URL is set, so Slack will send its events to {public_url}.")
     say("Open this link, pick your workspace, then press Create and Install to Workspace:")
-    is_over_http = bool(settings.slack_signing_secret and not settings.slack_app_token)
-    say(manifest_link(settings.slack_public_url if is_over_http else None), "cyan")
+    say(manifest_link(public_url), "cyan")
     say("The bot token, xoxb-…, is then under OAuth & Permissions.")
     is_saved = await _take_token("SLACK_BOT_TOKEN", "Bot token", check_bot)
-    if (is_saved or settings.slack_bot_token) and not is_over_http:
+    if public_url:
+        say("The signing secret is under Basic Information > App Credentials.")
+        await _take_token("SLACK_SIGNING_SECRET", "Signing secret", check_secret)
+    elif is_saved or settings.slack_bot_token:
         say("Under Basic Information > App-Level Tokens, make one with connections:write.")
         await _take_token("SLACK_APP_TOKEN", "App-level token", check_app)
 

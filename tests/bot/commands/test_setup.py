@@ -4,9 +4,12 @@ from dataclasses import replace
 
 import pytest
 
+from adapters.slack.manifest import manifest_link
 from bot.commands import setup
 from engine.providers.table import PROVIDERS
 from tests.bot.terminal import KEY, QUESTION
+
+ADDRESSES = ("SLACK_API_URL", "DISCORD_API_URL", "DISCORD_GATEWAY_URL")
 
 
 @pytest.fixture(autouse=True)
@@ -17,7 +20,7 @@ def _hosted(terminal):
 
 async def test_council_alone_leads_from_nothing_to_an_answer_in_chat(terminal, chat):
     tokens = {name: value for name, value in chat.env.items() if name.endswith("_TOKEN")}
-    terminal.export(**{name: value for name, value in chat.env.items() if name.endswith("_URL")})
+    terminal.export(**{name: value for name, value in chat.env.items() if name in ADDRESSES})
     path = terminal.folder / ".env"
     path.write_text("# mine\nCOUNCIL_RETENTION_DAYS=30")
     screen = await terminal.on_screen()
@@ -51,6 +54,19 @@ async def test_council_alone_leads_from_nothing_to_an_answer_in_chat(terminal, c
     assert set(path.read_text().splitlines()) == {"# mine", "COUNCIL_RETENTION_DAYS=30", *saved}
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
     assert not any(secret in screen.text for secret in (KEY, *tokens.values()))
+
+
+async def test_a_public_address_gets_the_link_for_http_and_asks_for_the_secret(terminal):
+    terminal.export(SLACK_PUBLIC_URL="https://council.example.com")
+    screen = await terminal.on_screen("setup")
+    await screen.answers("which provider?")
+    await screen.answers("Connect Slack?", "y")
+    await screen.sees(manifest_link("https://council.example.com"))  # in one piece
+    await screen.answers("Bot token (hidden)")
+    await screen.answers("Signing secret (hidden)", "0123abcd")
+    await screen.answers("Connect Discord?")
+    assert await screen.ends() == 0
+    assert (terminal.data / "settings.env").read_text().split() == ["SLACK_SIGNING_SECRET=0123abcd"]
 
 
 async def test_ctrl_c_leaves_quietly(terminal):
