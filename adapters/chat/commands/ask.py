@@ -52,7 +52,7 @@ async def open_follow_up(context: Context, run_id: str) -> None:
 @handlers.action("follow_up_ask")
 async def follow_up(context: Context, run_id: str, mark: str = "") -> None:
     await context.run(run_id, here=True)
-    await _ask(context, run_id, mark, reads_thread=False)
+    await _ask(context, run_id, mark)
 
 
 async def from_message(context: Context, *, is_reply: bool) -> None:
@@ -71,9 +71,7 @@ async def _latest_in_thread(context: Context) -> str | None:
     return await context.council.runs.latest_at(place) if place.thread else None
 
 
-async def _ask(
-    context: Context, parent_id: str | None, mark: str = "", *, reads_thread: bool = True
-) -> None:
+async def _ask(context: Context, parent_id: str | None, mark: str = "") -> None:
     place, text = context.turn.place, context.text("question")
     try:
         options, council = options_from(context, mark)
@@ -86,7 +84,7 @@ async def _ask(
         options=options,
         council=council,
         parent_id=parent_id,
-        reads_thread=reads_thread and is_in_thread and context.text("thread") != "false",
+        reads_thread=is_in_thread and context.text("thread") != "false",
     )
 
 

@@ -178,6 +178,10 @@ async def test_a_thread_is_read_and_counted(bot, ana):
     answer = await answered(bot, ana, "Queue.", ana.say(QUESTION, thread=start.id, mention=True))
 
     assert "Read 2 messages" in answer.text and "It was the deploy" in bot.provider.calls[0].prompt
+    await ana.say("We cannot add workers", thread=start.id)
+    await ana.click("Follow up", answer)
+    await answered(bot, ana, "Cron, then.", ana.submit({"Question": "And given that?"}))
+    assert "We cannot add workers" in bot.provider.calls[-1].prompt
 
 
 async def test_memory_shows_in_the_provenance(bot, ana):
