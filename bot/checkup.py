@@ -147,4 +147,5 @@ async def _discord(settings: Settings, channel: str | None) -> list[Finding]:
 
 
 def _not_set_up(platform: str, variable: str, is_wanted: bool) -> Finding:
-    return Finding(platform, not is_wanted, f"not set up. Run `council setup`, or set {variable}.")
+    advice = f"not set up. Run `council setup`, or set {variable}."
+    return Finding(platform, not is_wanted, advice, is_skipped=True)

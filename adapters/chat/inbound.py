@@ -155,6 +155,7 @@ class Finding:
     ok: bool
     detail: str = ""
     """What was seen; for a fault, also the fix."""
+    is_skipped: bool = False
 
 
 class Platform(Protocol):

@@ -44,10 +44,12 @@ def print_run(run: Snapshot) -> None:
         for entry in entries:
             say(entry.text)
             for detail in entry.details:
-                say(f"  {detail}", "dim")
-    _heading("Calls")
+                say(f"  {detail}", "dim", indent=4)
+    _heading(facts.calls_heading(run))
     for call in run.calls:
-        say(facts.call_line(run, call))
+        who, figures = facts.call_lines(run, call)
+        say(who)
+        say(f"  {figures}", "dim", indent=2)
 
 
 def _heading(text: str) -> None:

@@ -20,7 +20,8 @@ async def doctor(*, slack_channel: str | None = None, discord_channel: str | Non
     faults = 0
     async for finding in findings(terminal_settings(), slack_channel, discord_channel):
         line = ": ".join(filter(None, (finding.subject, finding.detail)))
-        say(f"✓ {line}" if finding.ok else f"✗ {line}", "" if finding.ok else "red")
+        mark, style = ("–", "dim") if finding.is_skipped else ("✓", "")
+        say(f"{mark if finding.ok else '✗'} {line}", style if finding.ok else "red", indent=2)
         faults += not finding.ok
     say(f"\n{count(faults, 'fault')} to fix." if faults else "\nAll is well.", "bold")
     return FAILED if faults else 0

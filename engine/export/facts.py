@@ -7,6 +7,7 @@ from engine.markdown import WEB_ADDRESS
 from engine.plan import Attachment
 from engine.providers.advice import brief, explain
 from engine.providers.exchange import Source
+from engine.providers.table import PROVIDERS
 from engine.snapshot import Call, Claim, Snapshot
 from engine.wording import UNKNOWN, call_label, clock, money, payer_of, seconds
 
@@ -116,12 +117,12 @@ def file_names(attachments: tuple[Attachment, ...]) -> str:
 
 
 def call_row(run: Snapshot, call: Call) -> tuple[str, ...]:
-    usage = call.usage
+    usage, provider = call.usage, PROVIDERS[call.provider].name
     return (
         call_label(call),
         str(call.round if call.purpose == "critique" else 0),
         call.model,
-        f"{call.host} via {call.provider}" if call.host else call.provider,
+        f"{call.host} via {provider}" if call.host else provider,
         UNKNOWN if call.ended_at is None else seconds(call.ended_at - call.started_at),
         f"{usage.prompt_tokens:,} / {usage.output_tokens:,}" if usage else UNKNOWN,
         money(call.cost),
@@ -130,15 +131,21 @@ def call_row(run: Snapshot, call: Call) -> tuple[str, ...]:
     )
 
 
-def call_line(run: Snapshot, call: Call) -> str:
+def calls_heading(run: Snapshot) -> str:
+    return f"Calls, on {payer_of(run)}"
+
+
+def call_lines(run: Snapshot, call: Call) -> tuple[str, str]:
     """`call_row`, where there is no room for a table. The label names the round."""
     label, _, model, host, took, tokens, cost, payer, result = call_row(run, call)
     figures = (
         f"time {took}" if took == UNKNOWN else took,
         f"tokens {tokens}" if tokens == UNKNOWN else f"{tokens.replace(' / ', ' in, ')} out",
         f"cost {cost}" if cost == UNKNOWN else cost,
+        f"paid for by {payer}" if call.inherited else "",
+        "" if result == "done" else result,
     )
-    return " · ".join((f"{label}: {model} at {host}", *figures, payer, result))
+    return f"{label}: {model} at {host}", " · ".join(filter(None, figures))
 
 
 def _result(call: Call) -> str:

@@ -3,7 +3,7 @@
 from adapters.chat.commands.more import work_button
 from adapters.chat.context import Context
 from adapters.chat.handlers import Handlers
-from adapters.chat.markdown import literal
+from adapters.chat.markdown import literal, two_line_item
 from adapters.chat.ui import Block, Buttons, Screen, Text
 from engine.errors import CouncilError
 from engine.export import facts
@@ -27,8 +27,9 @@ async def post_provenance(context: Context, run_id: str) -> None:
 
 
 def _screen(run: Snapshot) -> Screen:
-    calls = "\n".join(f"- {literal(facts.call_line(run, call))}" for call in run.calls)
-    sections = [*trail(run), ("Calls", calls)]
+    calls = (map(literal, facts.call_lines(run, call)) for call in run.calls)
+    listed = "\n".join(two_line_item(*lines) for lines in calls)
+    sections = [*trail(run), (literal(facts.calls_heading(run)), listed)]
     blocks: list[Block] = [Text(f"**{title}**\n\n{body}") for title, body in sections]
     if facts.writings(run):
         blocks.append(Buttons([work_button(run)]))

@@ -7,7 +7,7 @@ from itertools import islice
 from adapters.chat.commands.admin import number_in
 from adapters.chat.context import Context
 from adapters.chat.handlers import Handlers
-from adapters.chat.markdown import literal
+from adapters.chat.markdown import literal, two_line_item
 from adapters.chat.names import names_of
 from adapters.chat.scope import MINE, WORKSPACE, Scope, scope_of
 from adapters.chat.ui import Block, Button, Buttons, Choice, File, Screen, Select, Small, Text
@@ -136,8 +136,10 @@ async def _rows(context: Context, report: Report, facet: Facet, first: int, most
         members=rows if facet == "member" else (),
     )
     lines = [
-        f"- **{literal(row_name(id_, names))}**: "
-        + literal(in_a_line(totals, is_model=facet == "model"))
+        two_line_item(
+            f"**{literal(row_name(id_, names))}**",
+            literal(in_a_line(totals, is_model=facet == "model")),
+        )
         for id_, totals in rows.items()
     ]
     return Text("\n".join(lines) or "There is nothing more.")

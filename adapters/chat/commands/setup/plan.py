@@ -7,6 +7,7 @@ from adapters.chat.commands.setup.panel import OUT_OF_DATE, Panel, brief, is_on,
 from adapters.chat.commands.setup.seats import show_seats
 from adapters.chat.context import Context, prose
 from adapters.chat.handlers import Handlers
+from adapters.chat.markdown import two_line_item
 from adapters.chat.ui import Block, Button, Buttons, Choice, Form, Select, Small, Text, TextField
 from engine.errors import CouncilError
 from engine.planner import ProposedSeat
@@ -90,15 +91,17 @@ def _rows(panel: Panel, preview: Preview) -> list[Block]:
     proposal = preview.proposal
     return [
         *([Text(prose(preview.note))] if preview.note else []),
-        Text("\n".join(f"- **{row.seat}** {_row(panel, row)}" for row in proposal.seats)),
+        Text("\n".join(_row(panel, row) for row in proposal.seats)),
         Text(f"**Cost per run: {line(cost_range(proposal.estimate))}**"),
     ]
 
 
 def _row(panel: Panel, row: ProposedSeat) -> str:
-    model = brief(row.target.model) + (f" by {brief(row.info.vendor)}" if row.info.vendor else "")
+    model, vendor = row.target.model, row.info.vendor
+    named = brief(model) + ("" if model.startswith(vendor) else f" by {brief(vendor)}")
     payer = f"{panel.whose} {PROVIDERS[row.target.provider].name} key"
-    return line(model, price_of(row.info.price), payer, "manual" if row.is_pinned else row.reason)
+    facts = line(named, price_of(row.info.price), payer)
+    return two_line_item(f"**{row.seat}** {facts}", line("manual" if row.is_pinned else row.reason))
 
 
 def _dials(panel: Panel, dials: Dials) -> list[Block]:

@@ -28,7 +28,7 @@ async def test_nothing_changes_until_apply_and_the_dials_are_remembered(bot, kim
     await smart_setup(kim)
     await kim.click("Budget: High")
     best = await kim.click("Reasoning: Advanced")
-    assert "alder/ada-max by alder · $5.00/$25.00 · your OpenRouter key" in best
+    assert "alder/ada-max · $5.00/$25.00 · your OpenRouter key" in best
     rolled = await kim.click("Re-roll")
     assert rolled != best and await smart_setup(kim) == rolled
     assert await kim.seated() == before
