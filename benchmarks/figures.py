@@ -56,9 +56,12 @@ def table(header, rows):
 
 
 def conditions(seeds):
+    return f"Seeds {', '.join(map(str, seeds))}; the median seed, then the range. {machine()}"
+
+
+def machine():
     """Take this before the run, whose own load would count."""
     return (
-        f"Seeds {', '.join(map(str, seeds))}; the median seed, then the range. "
         f"{os.cpu_count()} cores, {platform.system()} {platform.machine()}, Python "
         f"{platform.python_version()}, load {os.getloadavg()[0]:.1f} at the start."
     )

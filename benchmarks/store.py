@@ -61,12 +61,12 @@ async def fill(store, count=100_000, seed=1):
         )
 
     for first in range(0, count, AT_ONCE):
-        await _record(store, [run(n) for n in range(first, min(first + AT_ONCE, count))])
+        await record(store, [run(n) for n in range(first, min(first + AT_ONCE, count))])
     thread = {"conversation": LONG_THREAD, "place": place(0, LONG_THREAD), "asker": person(0)}
-    await _record(store, [sample_run(**thread, answer=ANSWER * 20) for _ in range(TURNS)])
+    await record(store, [sample_run(**thread, answer=ANSWER * 20) for _ in range(TURNS)])
 
 
-async def _record(store, runs):
+async def record(store, runs):
     queued = {"phase": "queued", "status": None, "ended_at": None, "calls": []}
     await asyncio.gather(
         *(store.runs.open(r.model_copy(update=queued), OWNER, _allowances(r)) for r in runs)

@@ -1,0 +1,1 @@
+"""Times every command, button and screen, at usual sizes and at ten times those."""
