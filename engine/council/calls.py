@@ -16,9 +16,10 @@ from engine.council.tags import TagFilter
 from engine.events import CallChanged, CallWrote
 from engine.funding.costs import most_a_call_costs
 from engine.keys import SHORTEST_MASKABLE, Key
-from engine.masking import mask
+from engine.masking import mask_keys
 from engine.plan import Route
 from engine.providers.exchange import Failure, Reply, Request
+from engine.providers.think_tags import after_unopened
 from engine.snapshot import Call
 
 KEY_CHARACTERS = string.ascii_letters + string.digits + "_-.+/="
@@ -64,11 +65,11 @@ class _Masker:
         text = self._held + piece
         ready = text if len(text) > LONGEST_KEY + len(piece) else text.rstrip(KEY_CHARACTERS)
         self._held = text[len(ready) :]
-        return mask(ready, self._known) if len(ready) >= SHORTEST_MASKABLE else ready
+        return mask_keys(ready, self._known) if len(ready) >= SHORTEST_MASKABLE else ready
 
     def rest(self) -> str:
         held, self._held = self._held, ""
-        return mask(held, self._known)
+        return mask_keys(held, self._known)
 
 
 class ModelCall:
@@ -83,8 +84,8 @@ class ModelCall:
             filter(None, (key.secret.get_secret_value(), *session.means.secrets))
         )
         self._listener = job.listen(route) if job.listen else None
-        is_prose = job.purpose in ("draft", "answer")
-        self._tags = TagFilter() if is_prose else None
+        self._tags = TagFilter() if job.purpose in ("draft", "answer") else None
+        self._has_started_over = False
         self._cutoff = Cutoff()
         self._watch = Watch(
             self._overdue_after, self._when_overdue, session.means.config.patience.straggler
@@ -128,9 +129,18 @@ class ModelCall:
     def _write(self, text: str) -> None:
         if self._tags:
             text = self._tags.feed(text)
+        text = self._past_reasoning(text)
         self._session.feed.publish(CallWrote(self._call.number, text))
         if self._listener:
             self._listener(text)
+
+    def _past_reasoning(self, text: str) -> str:
+        """Takes back what was written, once it turns out to have been reasoning."""
+        call, listen = self._call, self._job.listen
+        if not self._has_started_over and (rest := after_unopened(call.text, text)) is not None:
+            self._has_started_over, call.text, text = True, "", rest
+            self._listener = listen(self._route) if listen else None
+        return text.lstrip() if self._has_started_over and not call.text else text
 
     def _overdue_after(self) -> float:
         silences, has_written = self._session.means.silences, bool(self._call.text)

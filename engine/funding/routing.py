@@ -11,7 +11,6 @@ MOST_TRIES = 2
 BRIEF_WAIT = 3
 """Seconds of rate limit that are better waited out than routed around."""
 
-FAULTS_OF_THE_KEY = ("bad_key", "no_credit")
 FAULTS_OF_THE_QUESTION = ("refusal", "blocked", "bad_request", "empty", "context_overflow")
 WORTH_A_RETRY = ("unavailable", "rate_limit", "too_many_at_once")
 WORTH_A_LAST_RETRY = ("mid_stream", "silent")
@@ -40,7 +39,7 @@ def choose_route(
         route.via == "own" and failure.kind in FAULTS_OF_THE_QUESTION for route, failure in failed
     ):
         return None  # a thinker's fallback is for when its model cannot be reached
-    dead_keys = {r.key_id for r, f in failed if f.kind in FAULTS_OF_THE_KEY and r.via != "boost"}
+    dead_keys = {route.key_id for route, failure in failed if _condemns_key(route, failure)}
     last_resorts = []
     for route in routes:
         failures = [failure for tried, failure in failed if tried == route]
@@ -55,6 +54,12 @@ def choose_route(
         if route.via != "boost" and (is_needed or not resting):
             last_resorts.append(choice)
     return min(last_resorts, key=lambda choice: choice.not_before, default=None)
+
+
+def _condemns_key(route: Route, failure: Failure) -> bool:
+    """A balance too small for one model may still run a cheaper one, or a free one."""
+    is_overdrawn = failure.kind == "no_credit" and route.is_free
+    return route.via != "boost" and (failure.kind == "bad_key" or is_overdrawn)
 
 
 def _may_retry(route: Route, failures: list[Failure]) -> bool:

@@ -1,6 +1,21 @@
 """Keeps inline reasoning out of streamed text."""
 
 _CLOSERS = {f"<{name}>": f"</{name}>" for name in ("think", "thinking", "thought")}
+_CLOSER = _CLOSERS["<think>"]
+_BEFORE_A_MENTION = " `\"'“‘(*"
+
+
+def after_unopened(written: str, piece: str) -> str | None:
+    """The rest of the piece, if it shows that everything so far was reasoning.
+
+    Some chat templates put `<think>` in the prompt, so that the reply only closes it. A tag that
+    is quoted, in code or opened in the reply is being talked about.
+    """
+    if ">" not in piece or _CLOSER not in written[1 - len(_CLOSER) :] + piece:
+        return None
+    before, _, after = (written + piece).partition(_CLOSER)
+    is_mention = before.endswith(tuple(_BEFORE_A_MENTION)) or before.count("```") % 2
+    return None if is_mention or "<think>" in before else after
 
 
 class ThinkTags:

@@ -100,7 +100,8 @@ async def test_what_waiting_can_cure_is_retried_once(engine, provider, fault):
 async def test_with_no_judge_left_the_fullest_draft_is_shown_and_labelled(
     engine, provider, status, fix
 ):
-    provider.script("bob", "tokens=60")
+    provider.script("bob", "tokens=60", f"status={status}")
+    provider.script("ada", "", f"status={status}")
     provider.script("judy", f"status={status}")
     run = await engine.ask()
 
@@ -174,3 +175,22 @@ async def test_a_retry_pays_only_for_what_is_missing(engine, provider):
     assert second.status == "answered"
     assert sorted(call.model for call in provider.calls[4:6]) == ["ada", "judy"]
     assert provider.calls[-1].prompt.count(QUESTION) == 1
+
+
+async def test_reasoning_that_only_a_closing_tag_ends_stays_out(engine, provider):
+    mentions = ("Split at `</think>`.", "The </think> tag.", "```\n</think>\n```")
+    provider.script("ada", Say("Hmm, `a` or b?\n</think>\n\nUse a queue.", "tps=500"))
+    provider.script("bob", Say("\n".join(mentions)))
+    provider.script("cy", Say("Nothing comes of it.</think>\n"))
+    provider.script("judy", Say("Let me weigh them.</think>Cron is enough."))
+    run = await engine.ask()
+
+    assert [draft.text for draft in run.finished_drafts] == ["Use a queue.", "\n".join(mentions)]
+    assert run.answer == "Cron is enough." and "Hmm" not in engine.calls_to("judy")[0].prompt
+
+
+async def test_a_made_up_password_in_a_models_example_stays(engine, provider):
+    example = "Connect to postgres://app:secret123@localhost/db first."
+    provider.script("judy", Say(example))
+
+    assert (await engine.ask()).answer == example
