@@ -28,6 +28,8 @@ class Route(Frozen):
     quality: float | None = None
     sees_images: bool | None = None
     is_local: bool = False
+    is_gateway: bool = False
+    """At a local address, but with a key and no sign that it runs the models itself."""
     is_free: bool = False
     """Runs on a free quota."""
     thinks_in_silence: bool = False

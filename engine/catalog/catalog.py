@@ -137,17 +137,21 @@ class Catalog:
                 await self._records.change(ACCOUNT, StoredHosts, shelf.scope, add)
         return shelf.hosts.get(model_id, ())
 
-    async def loaded_context(self, key: Key, model_id: str) -> int | None:
+    async def loaded_context(self, key: Key, model_id: str, patience: float) -> int | None:
         """The context size, for which Ollama is made to load the model. That can be slow.
 
         Ollama tells the size only of a loaded model, and cuts a longer prompt without a word.
         """
         info = self.info(key, model_id)
-        if info.context is None and info.is_local and key.provider == "ollama":
+        if info.context or not info.is_local or key.provider != "ollama":
+            return info.context
+        # In turn, or on one GPU the next model pushes this one out before its size is read.
+        async with self._shelf(key).measuring:
             with suppress(RequestFailed):
-                await self._http.post_json(key, "/api/generate", {"model": model_id}, root=True)
+                load = {"model": model_id}
+                await self._http.post_json(key, "/api/generate", load, root=True, seconds=patience)
             await self.models(key, refresh=True)
-        return self.info(key, model_id).context
+            return self.info(key, model_id).context
 
     async def forget(self, key: Key) -> None:
         """Drops the list of a key that was removed, since it may name private models."""

@@ -70,6 +70,8 @@ class Shelf:
     """Why the last load failed, or ""."""
     failed_at: float = -math.inf
     loading: Load | None = None
+    measuring: asyncio.Lock = field(default_factory=asyncio.Lock)
+    """Held while a local model is loaded to learn its window."""
     _views: dict[Billing, ModelList] = field(default_factory=dict)
 
     def view(self, billing: Billing) -> ModelList:

@@ -22,6 +22,7 @@ from engine.snapshot import Call
 
 LOOK_UP_EVERY = 0.25
 FITS_ANY_WINDOW = 1500
+SMALLEST_OLLAMA_WINDOW = 2048
 WINDOW_GUESS = 0.6
 """How much of a refused prompt to keep when the provider names no smaller window."""
 
@@ -91,7 +92,8 @@ class _Serving:
         except RequestFailed as error:
             return self._unsent(route, error.failure)
         if route.is_local and not route.context and size_of(job.prompt) > FITS_ANY_WINDOW:
-            context = await session.means.catalog.loaded_context(key, route.model)
+            patience = session.means.config.patience.deep_thinker
+            context = await session.means.catalog.loaded_context(key, route.model, patience)
             route = self._revise(route, route.model_copy(update={"context": context}))
         if not (fitted := fit(job.prompt, route)):
             return self._unsent(
@@ -167,6 +169,12 @@ class _Serving:
         if fitted.cuts:
             cuts = ", ".join(dict.fromkeys(fitted.cuts))
             self._session.note(f"To fit its window, {seat} did not get {cuts}.")
+        is_unmeasured = route.provider == "ollama" and route.is_local and not route.context
+        if is_unmeasured and fitted.tokens > SMALLEST_OLLAMA_WINDOW:
+            self._session.note(
+                f"Ollama did not tell the window of {route.model}, and may have cut what {seat} "
+                "read. Update Ollama, and check its context length."
+            )
         files = (*prompt.files, *(file for turn in prompt.history for file in turn.files))
         if route.sees_images is False and any(file.image for file in files):
             self._session.note(f"{seat} cannot see images, and answered from the text.")

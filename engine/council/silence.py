@@ -35,10 +35,10 @@ class Silences:
             del self._recent[next(iter(self._recent))]
 
     def overdue_after(self, route: Route, prompt_tokens: int, has_written: bool) -> float:
-        patience = self._patience
-        if not has_written and (route.is_local or route.thinks_in_silence):
+        patience, may_queue = self._patience, route.is_local and not route.is_gateway
+        if not has_written and (may_queue or route.thinks_in_silence):
             return patience.deep_thinker
-        if route.is_local:  # another seat's prompt can hold the whole server for a while
+        if may_queue:  # another seat's prompt can hold the whole server for a while
             return patience.lone
         usual = median_low(self._recent.get((route.provider, route.model)) or [0])
         reading = 0 if has_written else prompt_tokens / PROMPT_TOKENS_PER_SECOND

@@ -106,6 +106,7 @@ class RouteMaker:
             quality=info.quality,
             sees_images=info.sees_images,
             is_local=is_local,
+            is_gateway=is_local and not info.is_local and bool(key.secret.get_secret_value()),
             is_free=(info.is_free or model == FREE_ROUTER) and not is_local,
             thinks_in_silence=_hides_reasoning(key, model) and will_reason(info, effort),
         )

@@ -10,12 +10,14 @@ from functools import cache
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from ipaddress import ip_address
 from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 import httpx
 from httpx_aiohttp import AiohttpTransport
 
-from engine.providers.addresses import is_public_ip
+from engine.providers.addresses import is_local_address, is_public_ip
 from engine.providers.exchange import Failure, RequestFailed
 
 CONNECT_SECONDS = 10
@@ -38,6 +40,15 @@ def public_socket(target: tuple[Any, ...]) -> socket.socket:
     if not is_public_ip(ip_address(address[0])):
         raise OSError(errno.EACCES, PRIVATE_ADDRESS)
     return socket.socket(family, kind, protocol)
+
+
+def proxy_for(url: str) -> str | None:
+    """Only HTTPS goes through one, in a tunnel, so that the proxy never reads a key."""
+    parts = urlsplit(url)
+    if parts.scheme != "https" or is_local_address(url) or proxy_bypass(parts.netloc):
+        return None
+    proxy = getproxies().get("https")
+    return f"http://{proxy}" if proxy and "://" not in proxy else proxy
 
 
 async def _note_response(
@@ -87,7 +98,7 @@ class Answer:
 
 
 class Pool:
-    def __init__(self, *, public_only: bool) -> None:
+    def __init__(self, *, public_only: bool, proxy: str | None) -> None:
         connector = aiohttp.TCPConnector(
             limit=0,
             ssl=_tls(),
@@ -96,7 +107,10 @@ class Pool:
         )
         # Both libraries would otherwise send one person's cookies with the next one's request.
         session = aiohttp.ClientSession(
-            connector=connector, cookie_jar=aiohttp.DummyCookieJar(), middlewares=(_note_response,)
+            connector=connector,
+            cookie_jar=aiohttp.DummyCookieJar(),
+            middlewares=(_note_response,),
+            proxy=proxy,
         )
         self._client = httpx.AsyncClient(
             transport=AiohttpTransport(client=session, verify=_tls()),
@@ -137,6 +151,8 @@ def _failure_of(error: Exception) -> Failure:
         return Failure(kind="blocked", message=PRIVATE_ADDRESS)
     if isinstance(error.__cause__, aiohttp.ClientSSLError):
         message = "No secure connection could be made: check the address and its certificate."
+    elif isinstance(error, httpx.ProxyError):
+        message = "The proxy in HTTPS_PROXY did not connect."
     elif isinstance(error.__cause__, aiohttp.ClientConnectorDNSError):
         message = "The host name was not found."
     elif isinstance(error, httpx.TimeoutException):

@@ -30,7 +30,7 @@ class Http:
 
     def __init__(self, allowed_hosts: frozenset[str] = frozenset()) -> None:
         self._allowed_hosts = allowed_hosts
-        self._pools: dict[bool, Pool] = {}
+        self._pools: dict[tuple[bool, str | None], Pool] = {}
 
     async def close(self) -> None:
         while self._pools:
@@ -42,8 +42,10 @@ class Http:
         query = f"?{urlencode(params)}" if params else ""
         return await _json_of(self._open(key, path + query, root=root))
 
-    async def post_json(self, key: Key, path: str, body: Any, *, root: bool = False) -> Any:
-        return await _json_of(self._open(key, path, _encode(body), root=root))
+    async def post_json(
+        self, key: Key, path: str, body: Any, *, root: bool = False, seconds: float | None = None
+    ) -> Any:
+        return await _json_of(self._open(key, path, _encode(body), root=root), seconds)
 
     async def post_form(self, key: Key, path: str, fields: Mapping[str, str]) -> Any:
         form = "application/x-www-form-urlencoded"
@@ -84,12 +86,14 @@ class Http:
         if guarded and not key.base_url.startswith("https://"):
             message = "The address is not HTTPS, and the operator does not allow its host."
             raise RequestFailed(Failure(kind="blocked", message=message))
-        if guarded not in self._pools:
-            # Slow to import, and most commands never send anything.
-            from engine.providers.connections import Pool
+        # Slow to import, and most commands never send anything.
+        from engine.providers.connections import Pool, proxy_for
 
-            self._pools[guarded] = Pool(public_only=guarded)
-        return self._pools[guarded]
+        # A proxy resolves names itself, which would get around the guard.
+        proxy = None if guarded else proxy_for(key.base_url)
+        if (guarded, proxy) not in self._pools:
+            self._pools[guarded, proxy] = Pool(public_only=guarded, proxy=proxy)
+        return self._pools[guarded, proxy]
 
 
 def _headers(key: Key, path: str) -> dict[str, str]:
@@ -126,12 +130,15 @@ async def _read(answer: "Answer", limit: int) -> bytes:
     return bytes(body)
 
 
-async def _json_of(opening: AbstractAsyncContextManager["Answer"]) -> Any:
+async def _json_of(
+    opening: AbstractAsyncContextManager["Answer"], seconds: float | None = None
+) -> Any:
+    seconds = seconds or WHOLE_REPLY_SECONDS
     try:
-        async with asyncio.timeout(WHOLE_REPLY_SECONDS), opening as answer:
+        async with asyncio.timeout(seconds), opening as answer:
             return orjson.loads(await _read(answer, LARGEST_REPLY))
     except TimeoutError:
-        message = f"No answer came within {WHOLE_REPLY_SECONDS} seconds."
+        message = f"No answer came within {seconds:g} seconds."
     except orjson.JSONDecodeError:
         message = "The answer was not JSON: check the base URL."
     raise RequestFailed(Failure(kind="unavailable", message=message))

@@ -183,8 +183,8 @@ async def test_ollama_is_made_to_load_a_model_to_tell_its_window(server, catalog
     assert catalog.info(key, "big:120b-cloud").price is None
 
     server.pages["/ollama/api/ps"] = {"models": [{"name": "ada:latest", "context_length": 4096}]}
-    assert await catalog.loaded_context(key, "ada") == 4096
-    assert await catalog.loaded_context(key, "ada") == 4096
+    assert await catalog.loaded_context(key, "ada", 5) == 4096
+    assert await catalog.loaded_context(key, "ada", 5) == 4096
     assert [path for path, _ in server.lookups].count("/ollama/api/generate") == 1
 
 

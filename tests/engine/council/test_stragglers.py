@@ -7,7 +7,8 @@ import pytest
 
 from engine.config import Patience
 from engine.council.silence import Silences
-from engine.plan import Route
+from engine.people import OPERATOR
+from engine.plan import Attachment, Route
 from engine.seats import Target
 
 PATIENCE = 0.4
@@ -66,6 +67,48 @@ async def test_a_local_model_that_is_loading_is_waited_for(engine, provider):
     provider.release("cy")
 
     assert (await engine.end(feed)).status == "answered"
+
+
+@pytest.mark.parametrize(("secret", "status"), [("", "answered"), ("gateway-key", "degraded")])
+async def test_a_nearby_server_is_waited_for_unless_it_is_a_gateway(
+    engine, provider, secret, status
+):
+    await engine.council.keyring.add(
+        OPERATOR, "custom", secret, base_url=provider.base_url("custom")
+    )
+    await engine.set_seat("thinker3", f"cy~ttft={PATIENCE * 3}", provider="custom")
+
+    assert (await engine.ask()).status == status
+
+
+class OneGpu:
+    """An Ollama that loads one model at a time, slowly, and tells only that one's window."""
+
+    def __init__(self, provider):
+        self._provider, self._gpu = provider, asyncio.Lock()
+
+    async def load(self, body):
+        async with self._gpu:
+            self._provider.pages["/ollama/api/ps"] = {"models": []}
+            await asyncio.sleep(0.6)
+            loaded = {"name": body["model"], "context_length": 4096}
+            self._provider.pages["/ollama/api/ps"] = {"models": [loaded]}
+        return {"done": True}
+
+
+@pytest.mark.parametrize("tells_its_window", [True, False])
+async def test_a_long_file_is_never_cut_in_silence_by_an_ollama_that_loads_slowly(
+    engine, provider, monkeypatch, tells_its_window
+):
+    monkeypatch.setattr("engine.providers.http.WHOLE_REPLY_SECONDS", 0.5)
+    if tells_its_window:
+        provider.pages["/ollama/api/generate"] = OneGpu(provider).load
+    await engine.start(OLLAMA_BASE_URL=provider.base_url("ollama"))
+    await engine.seat("ada", "bob", "cyd", judge="jun", provider="ollama")
+    run = await engine.ask(attachments=(Attachment(name="contract", text="Clause. " * 5000),))
+
+    told = "To fit its window" if tells_its_window else "may have cut"
+    assert run.status == "answered" and sum(told in note for note in run.notes) == 4
 
 
 @pytest.mark.parametrize("fault", ["stall=0", "stall=5", "cut=5", "status=404", "status=503"])

@@ -7,6 +7,7 @@ import pytest
 
 from engine.providers.advice import explain
 from engine.providers.checks import check_key
+from engine.providers.connections import proxy_for
 from engine.providers.http import Http, RequestFailed
 from tests.standins.provider import Refuse
 
@@ -109,3 +110,35 @@ async def test_paths_resolve_against_the_base_or_the_root(http, key_for, server)
     key = key_for("ollama")
     assert await http.get_json(key, "/api/ps", {"a": 1}) == {"at": "base"}
     assert await http.post_json(key, "/api/ps", {}, root=True) == {"at": "root"}
+
+
+async def test_a_proxy_carries_https_unread_but_nothing_local_or_typed_in_chat(
+    ask, key_for, monkeypatch
+):
+    heard = []
+
+    async def refuse(reader, writer):
+        heard.append(await reader.readuntil(b"\r\n\r\n"))
+        writer.write(b"HTTP/1.1 403 Forbidden\r\n\r\n")
+        writer.close()
+
+    async with (
+        await asyncio.start_server(refuse, "127.0.0.1", 0) as proxy,
+        raw_server() as (port, connections),
+    ):
+        monkeypatch.setenv("https_proxy", f"me:pw@127.0.0.1:{proxy.sockets[0].getsockname()[1]}")
+        monkeypatch.setenv("no_proxy", "near.example")
+        url = f"https://localhost:{port}"
+        assert proxy_for(url) is proxy_for("https://near.example") is None
+        assert proxy_for("http://far.example") is None and proxy_for("https://far.example")
+
+        # From here on this loopback server passes for a far one.
+        monkeypatch.setattr("engine.providers.connections.is_local_address", lambda url: False)
+        typed = await ask(key=key_for("custom", base_url=url, public_only=True))
+        assert (typed.failure.kind, heard) == ("blocked", [])
+        refused = await ask(key=key_for(secret=CANARY, base_url=url))
+
+    (request,) = heard
+    assert request.startswith(b"CONNECT localhost:") and b"Basic bWU6cHc=" in request
+    assert CANARY.encode() not in request and connections == []
+    assert "proxy" in refused.failure.message

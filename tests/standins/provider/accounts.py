@@ -49,7 +49,7 @@ class Accounts:
     def __init__(self):
         self.models = default_models()
         self.pages = {}
-        """Other answers (JSON data or Refuse) by path, such as "/openrouter/v1/key"."""
+        """Other answers by path: JSON data, a Refuse, or an async function of the posted JSON."""
         self.lookups = []
         """(path, key) of every request that was not a model call."""
         self._challenges = {}
@@ -66,6 +66,8 @@ class Accounts:
         path = request.path.partition("/v1")[2] or request.path
         if request.path in self.pages:
             found = self.pages[request.path]
+            if callable(found):
+                found = await found(await request.json())
         elif (provider, path) == ("openrouter", "/auth/keys"):
             found = self._trade_code(await request.json())
         elif provider == "anthropic" and not (
