@@ -1,6 +1,7 @@
 """One question's trip through the council."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 
 from engine.council import path_keeping, thinking
@@ -12,6 +13,7 @@ from engine.council.prompts import Exhibit, Prompt
 from engine.council.session import Session
 from engine.events import Answered, Ended, PhaseBegan
 from engine.funding.routing import choose_route
+from engine.plan import PlannedSeat
 from engine.providers.advice import brief, explain
 from engine.seats import FEWEST_THINKERS
 from engine.snapshot import Call, Status
@@ -31,13 +33,17 @@ async def deliberate(session: Session) -> Ended:
     for seat in run.plan.thinkers:
         _account_for(session, seat.name, run.draft_of(seat.name), has_others=bool(drafts))
     if not drafts:
-        if retry_at := _next_chance(session):
-            session.note(f"The rate limits reset at {clock(retry_at)}.")
+        # Enough seats for a council are worth a retry, though others may reset later.
+        retry_at = max(_resets(session, run.plan.thinkers)[:FEWEST_THINKERS], default=None)
+        _tell_of_reset(session, retry_at)
         return Ended("failed", retry_at=retry_at)
     is_judged, verdict = await judge(session, drafts, _with(session.asked, recalled))
     status: Status = (
         "answered" if is_judged and len(drafts) == len(run.plan.thinkers) else "degraded"
     )
+    if status == "degraded":
+        seats = (*run.plan.thinkers, run.plan.judge)
+        _tell_of_reset(session, max(_resets(session, seats), default=None))
     if keeps_path:
         session.publish(Answered(status, verdict))
         await path_keeping.after_answer(session)
@@ -76,9 +82,16 @@ def _account_for(session: Session, seat: str, draft: Call | None, *, has_others:
         session.note(f"{seat} had not finished when the answer was called for.")
 
 
-def _next_chance(session: Session) -> float | None:
-    """When enough seats will be past their rate limits, if those are what is in the way."""
-    plan, troubles, now = session.run.plan, session.payer.troubles, time.time()
-    choices = [choose_route(s.routes, troubles, now, is_needed=True) for s in plan.thinkers]
-    resets = sorted(choice.not_before for choice in choices if choice and choice.not_before > now)
-    return max(resets[:FEWEST_THINKERS], default=None)
+def _resets(session: Session, seats: Sequence[PlannedSeat]) -> list[float]:
+    """When each seat that a rate limit holds up can work again, soonest first."""
+    troubles, now = session.payer.troubles, time.time()
+    choices = [
+        choose_route([r for r in seat.routes if r.via != "stand-in"], troubles, now, is_needed=True)
+        for seat in seats
+    ]
+    return sorted(choice.not_before for choice in choices if choice and choice.not_before > now)
+
+
+def _tell_of_reset(session: Session, at: float | None) -> None:
+    if at:
+        session.note(f"The rate limits reset at {clock(at)}.")

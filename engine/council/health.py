@@ -33,7 +33,7 @@ def remember(session: Session, route: Route, key: Key, call: Call) -> None:
             _mark_key(session, key, "rejected")
         elif failure.retry_after:
             _cool(session, route, failure)
-        session.later(_strike(session, route, call, failure))
+        session.later(_strike(session, route, key, call, failure))
 
 
 def _mark_key(session: Session, key: Key, state: Literal["working", "rejected"]) -> None:
@@ -56,7 +56,7 @@ def _cool(session: Session, route: Route, failure: Failure) -> None:
         session.later(session.means.store.records.put(session.payer.account, cooldown))
 
 
-async def _strike(session: Session, route: Route, call: Call, failure: Failure) -> None:
+async def _strike(session: Session, route: Route, key: Key, call: Call, failure: Failure) -> None:
     now, rest = time.time(), session.means.config.patience.rest
 
     def edit(old: Strikes | None) -> Strikes:
@@ -75,7 +75,13 @@ async def _strike(session: Session, route: Route, call: Call, failure: Failure) 
 
     account, record_id = session.payer.account, f"{route.key_id}/{route.model}"
     strikes = await session.means.store.records.change(account, Strikes, record_id, edit)
-    if strikes and strikes.count == STRIKES_TO_REST and strikes.last_at == now:
+    if not strikes or strikes.last_at != now:
+        return
+    catalog = session.means.catalog
+    if failure.kind == "model_not_found" and not catalog.is_retired(key, route.model):
+        # The seats screen offers a replacement once the list shows that the model is gone.
+        await catalog.models(key, refresh=True)
+    if strikes.count == STRIKES_TO_REST:
         text = (
             f"The {call.seat} seat's model {route.model} has failed in {STRIKES_TO_REST} questions "
             "in a row. Council is resting it, and will try it again now and then. "

@@ -123,6 +123,11 @@ class Runs:
         query = select(runs.c.id).where(runs.c.spot == place.spot, runs.c.ended_at.is_(None))
         return [row.id for row in await self._database.rows(query)]
 
+    async def open_of(self, member: str, channel: str) -> list[str]:
+        query = select(runs.c.id).where(runs.c.ended_at.is_(None), runs.c.channel == channel)
+        theirs = query.where(runs.c.member + "" == member)  # as in `latest_of`
+        return [row.id for row in await self._database.rows(theirs)]
+
     async def history(self, conversation: str, before: float, limit: int) -> list[Exchange]:
         """The conversation's latest ended turns, oldest first."""
         query = (

@@ -9,6 +9,7 @@ from engine.errors import CouncilError
 from engine.export.facts import problem_of
 from engine.providers.table import PROVIDERS
 from engine.snapshot import Call
+from engine.wording import count
 
 handlers = Handlers()
 
@@ -19,6 +20,16 @@ async def stop(context: Context, run_id: str) -> None:
     if run.question.asker.member != context.person.member and not await context.is_admin():
         raise Denied("Only the asker or an admin can stop this.")
     await context.council.stop(run_id)
+
+
+@handlers.command("stop", "Stop your running questions in this channel")
+async def stop_mine(context: Context) -> None:
+    """In a busy channel, the message with the Stop button may have to wait for its turn."""
+    run_ids = await context.council.runs.open_of(context.person.member, context.turn.place.channel)
+    for run_id in run_ids:
+        await context.council.stop(run_id)
+    stopped = f"Stopped {count(len(run_ids), 'question')}."
+    await context.say(stopped if run_ids else "You have no question running in this channel.")
 
 
 async def stop_here(context: Context) -> None:

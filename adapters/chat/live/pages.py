@@ -110,6 +110,9 @@ def _buttons(run: Snapshot) -> list[Button]:
             buttons.append(Button("Retry then", action("retry_then", run.id)))
     else:
         buttons.append(Button("Follow up", action("follow_up", run.id), "primary"))
+    failures = (c.failure for c in run.calls if c.purpose in ("draft", "answer") and c.via == "own")
+    if any(failure and failure.kind == "model_not_found" for failure in failures):
+        buttons.append(Button("Seats", action("seats")))
     if run.path_has_failed:
         buttons.append(Button("Retry solution path", action("path_retry", run.id)))
     if run.calls:

@@ -7,6 +7,7 @@ import pytest
 from engine.errors import CouncilError, NotFunded
 from engine.people import OPERATOR
 from engine.seats import Boost, Target
+from engine.wording import clock
 from tests.standins.provider import Refuse
 
 BUSY = Refuse(429, {"error": {"metadata": {"raw": "temporarily rate-limited upstream"}}})
@@ -37,6 +38,31 @@ async def test_a_fallback_serves_when_the_seats_model_cannot(engine, provider, s
 
     assert run.status == "answered" and run.detours == ["thinker1: fallback home"]
     assert [(call.provider, call.key) for call in engine.calls_to("home")] == [("lmstudio", "")]
+
+
+async def test_a_balance_too_small_for_one_model_still_runs_others_on_that_key(engine, provider):
+    await engine.set_seat("thinker1", "ada", fallback=Target(provider="openrouter", model="x:free"))
+    provider.script("ada", "status=402")
+    provider.script("judy", "status=402")
+    run = await engine.ask()
+
+    assert run.detours == ["thinker1: fallback x:free", "judge: stand-in bob"]
+
+
+async def test_an_overdrawn_account_tries_no_other_free_model(engine, provider):
+    await seat_free_models(engine)
+    provider.script("*", "status=402")
+
+    assert (await engine.ask()).status == "failed" and len(provider.calls) == 2
+
+
+@pytest.mark.parametrize("model", ["cy", "judy"])
+async def test_one_seats_spent_quota_gives_its_reset_time(engine, provider, model):
+    provider.script(model, "status=429~retry_after=7200")
+    run = await engine.ask()
+
+    (cooldown,) = (await engine.council.profiles.of(OPERATOR)).troubles.cooldowns.values()
+    assert run.status == "degraded" and clock(cooldown.until) in run.notes[-1]
 
 
 async def test_a_local_judge_never_moves_to_the_cloud(engine, provider):

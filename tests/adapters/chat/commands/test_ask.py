@@ -210,3 +210,34 @@ async def test_an_unknown_subcommand_lists_the_known_ones(bot, ana):
 
     refusal = await ana.sees("Start with one of these", private=True)
     assert "what is a monad?" in refusal.text
+
+
+async def test_the_stop_command_ends_ones_own_questions_and_nobody_elses(bot, ana):
+    bot.provider.hold("*")
+    ben = bot.chat.person("ben")
+    await ana.command("ask", QUESTION)
+    await ben.command("ask", QUESTION)
+    await bot.provider.until(lambda: len(bot.provider.open_calls) == 6)
+
+    await ana.command("stop")
+    await ana.sees("Stopped 1 question", private=True)
+    await bot.provider.until(lambda: len(bot.provider.open_calls) == 3)
+    bot.provider.release("*")
+    assert (await answer_for(ben)).thread != (await answer_for(ana, "Stopped")).thread
+
+
+async def test_a_withdrawn_model_is_replaced_from_under_the_answer(bot, ana):
+    await bot.council.keyring.add(ana.account, "openrouter", MEMBER_KEY)
+    gone, *others = ("cedar/cyd-mini", "birch/bob-mini", "alder/ada-mini")
+    await bot.seat(gone, *others, judge=others[0], account=ana.account)
+    listed = bot.provider.models["openrouter"]
+    listed[:] = [model for model in listed if model["id"] != gone]
+    bot.provider.script(gone, "status=404")
+    await ana.command("ask", QUESTION)
+
+    answer = await answer_for(ana, "may be retired")
+    await bot.council.drain(5)
+    await ana.click("Seats", answer)
+    seats = await ana.sees("has retired it", private=True)
+    await ana.click(next(label for label in seats.buttons if label.startswith("thinker1: use")))
+    await ana.sees("Replaced", private=True)

@@ -87,6 +87,7 @@ RUNS = [
     row("ask_form"),
     row("stop|{live}", ASKER_OR_ADMIN, OWN, ASKERS, USAGE),
     replace(row("answer_now|{live}", (ASKER,), OWN, USAGE), spends=True),
+    row("/stop"),
     *(
         row(action, IN_THE_CHANNEL)
         for action in (
