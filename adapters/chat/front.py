@@ -13,6 +13,7 @@ from adapters.chat.context import Context
 from adapters.chat.inbound import CommandSpec, Platform, Turn, Values
 from adapters.chat.leaks import masked, warn_of_leak
 from adapters.chat.live import Replies
+from adapters.chat.repeats import Repeats
 from adapters.chat.typed import read_typed
 from engine.errors import CouncilError, StoreUnavailable
 from engine.installations import installations, note_install, note_uninstall
@@ -22,7 +23,6 @@ from engine.service import Council
 
 log = logging.getLogger(__name__)
 
-REMEMBERED_TURNS = 5000
 GREETING = re.compile(r"(hi|hello|hey|hiya|yo|start|good (morning|afternoon|evening))( there)?\W*")
 
 
@@ -30,7 +30,7 @@ class ChatFront:
     def __init__(self, council: Council, replies: Replies) -> None:
         self._council = council
         self._replies = replies
-        self._seen: dict[str, None] = {}
+        self._repeats = Repeats()
 
     @property
     def commands(self) -> Sequence[CommandSpec]:
@@ -86,11 +86,8 @@ class ChatFront:
 
     async def _handle(self, turn: Turn, handler: Callable[[Context], Awaitable[None]]) -> None:
         # The store keeps a repeat from starting a second run; this spares a second reply too.
-        if turn.trigger in self._seen:
+        if self._repeats.is_repeat(turn.trigger):
             return
-        self._seen[turn.trigger] = None
-        if len(self._seen) > REMEMBERED_TURNS:
-            del self._seen[next(iter(self._seen))]
         context = Context(self._council, self._replies, turn, {})
         try:
             try:

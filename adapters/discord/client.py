@@ -12,6 +12,7 @@ from discord.http import HTTPClient, Route
 
 from adapters.chat.inbound import Front
 from adapters.chat.outbound import RateLimited, Uncertain, WriteFailed
+from adapters.chat.tasks import Tasks
 from adapters.discord.commands import definitions
 from adapters.discord.config import DiscordConfig, api_base
 from adapters.discord.events import Events
@@ -50,7 +51,7 @@ class Client(discord.AutoShardedClient):
         self.outlet = DiscordOutlet(self, config.rate_scale)
         self.live_shards: set[int] = set()
         self.front: Front | None = None
-        self._event_tasks: set[asyncio.Task[Any]] = set()
+        self._event_tasks = Tasks()
 
     async def sign_in(self) -> None:
         # discord.py has no setting for the address, and this one holds for the whole process.
@@ -90,19 +91,14 @@ class Client(discord.AutoShardedClient):
             await asyncio.sleep(SECONDS_BETWEEN_SHARDS / self._config.rate_scale)
 
     async def close(self) -> None:
-        for handler in self._event_tasks:
-            handler.cancel()
-        await asyncio.gather(*self._event_tasks, return_exceptions=True)
+        await self._event_tasks.close()
         await self.outlet.close()
         if isinstance(self.loop, asyncio.AbstractEventLoop):  # else it never began to sign in
             await super().close()
 
     def _schedule_event(self, *args: Any, **kwargs: Any) -> asyncio.Task[Any]:
         """discord.py starts a task for each event and forgets it. Closing has to end them."""
-        handler = super()._schedule_event(*args, **kwargs)
-        self._event_tasks.add(handler)
-        handler.add_done_callback(self._event_tasks.discard)
-        return handler
+        return self._event_tasks.adopt(super()._schedule_event(*args, **kwargs))
 
     async def on_interaction(self, interaction: discord.Interaction[Any]) -> None:
         await self._events.interaction(interaction)

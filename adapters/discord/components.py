@@ -5,11 +5,12 @@ from enum import IntEnum
 from typing import Any
 
 from adapters.chat.ui import Choice
+from engine.markdown import ZERO_WIDTH
 
 Json = dict[str, Any]
 
 LONGEST_OPTION = 100
-BLANK = "\u200b"  # Discord refuses an empty text or label
+BLANK = ZERO_WIDTH  # Discord refuses an empty text or label
 
 
 class Kind(IntEnum):

@@ -7,6 +7,7 @@ as it was written, from pinging.
 import re
 
 from adapters.chat.markdown.tables import readable
+from adapters.discord.components import utf16_length
 from engine.markdown import ZERO_WIDTH, Code, Table, blocks, rewrite, without_images
 
 MOST_CHARACTERS = 3_400  # of 4,000 in a message's text displays; the rest is for the footer
@@ -28,8 +29,7 @@ class DiscordDialect:
         return "".join(_code(b) if isinstance(b, Code) else _prose(b.source) for b in shown)
 
     def fits(self, prepared: str) -> bool:
-        # UTF-16 units are never fewer than code points, so this holds whichever Discord counts.
-        return len(prepared.encode("utf-16-le")) // 2 <= MOST_CHARACTERS
+        return utf16_length(prepared) <= MOST_CHARACTERS
 
     def settled(self, markdown: str) -> str:
         """Whole paragraphs outside fences: a new row or line of code rewrites the text above."""

@@ -9,6 +9,7 @@ import discord
 
 from adapters.chat.inbound import Front
 from adapters.chat.outbound import WriteFailed
+from adapters.chat.repeats import Repeats
 from adapters.chat.ui import notice
 from adapters.discord import commands, reading
 from adapters.discord.forms import submitted_values
@@ -24,7 +25,6 @@ KINDS: dict[discord.InteractionType, Literal["command", "click", "submit"]] = {
     discord.InteractionType.modal_submit: "submit",
 }
 HAS_THREAD = 1 << 5
-REMEMBERED_EVENTS = 5_000
 HIDDEN_TEXT = (
     "Discord hid that message from Council. Mention the bot itself rather than its role, keep "
     "the ping on when you reply, or use `/council ask`."
@@ -38,7 +38,8 @@ ONLY_THIS_MESSAGE = (
 class Events:
     def __init__(self, client: discord.Client, outlet: DiscordOutlet, front: Front) -> None:
         self._client, self._outlet, self._front = client, outlet, front
-        self._recent: dict[int, None] = {}
+        # Two turns for one interaction would race for its one response.
+        self._is_repeat = Repeats().is_repeat
 
     async def interaction(self, interaction: discord.Interaction[Any]) -> None:
         kind = KINDS.get(interaction.type)
@@ -144,15 +145,6 @@ class Events:
 
     def _is_me(self, user: discord.abc.Snowflake) -> bool:
         return bool(self._client.user and user.id == self._client.user.id)
-
-    def _is_repeat(self, event_id: int) -> bool:
-        """Two turns for one interaction would race for its one response."""
-        if event_id in self._recent:
-            return True
-        self._recent[event_id] = None
-        if len(self._recent) > REMEMBERED_EVENTS:
-            del self._recent[next(iter(self._recent))]
-        return False
 
 
 def _is_foreign(interaction: discord.Interaction[Any]) -> bool:

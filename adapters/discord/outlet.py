@@ -12,6 +12,7 @@ from discord.http import MultipartParameters, handle_message_parameters
 
 from adapters.chat.live.budget import Urgency, budgets_of
 from adapters.chat.outbound import ContentRefused, Limit, PlaceClosed, Write
+from adapters.chat.tasks import Tasks
 from adapters.chat.ui import Screen
 from adapters.discord import failures
 from adapters.discord.components import Json, label, text_of
@@ -41,7 +42,7 @@ class DiscordOutlet:
         self._client = client
         self._rate_scale = rate_scale
         self._global = Limit("global", GLOBAL_CALLS, 1 / rate_scale)
-        self._requests: set[asyncio.Task[Any]] = set()
+        self._requests = Tasks()
         self._last_edits: dict[str, asyncio.Task[None]] = {}
 
     def limits(self, place: Place, write: Write) -> Sequence[Limit]:
@@ -49,7 +50,9 @@ class DiscordOutlet:
 
     async def post(self, place: Place, screen: Screen, *, key: str, plain: bool = False) -> str:
         page = public_page(screen, key, plain=plain)
-        return await self._outcome(self._launch(self._post(channel_id_of(place), page, key)))
+        return await self._outcome(
+            self._requests.spawn(self._post(channel_id_of(place), page, key))
+        )
 
     async def find(self, place: Place, key: str) -> str | None:
         mark = mark_of(key)
@@ -74,13 +77,13 @@ class DiscordOutlet:
                 if self._last_edits.get(message_id) is request:
                     del self._last_edits[message_id]
 
-        request = self._last_edits[message_id] = self._launch(in_order())
+        request = self._last_edits[message_id] = self._requests.spawn(in_order())
         await self._outcome(request)
 
     async def delete(self, place: Place, message_id: str) -> None:
         channel_id = channel_id_of(place)
         delete = partial(self._client.http.delete_message, channel_id, message_id)
-        await self._outcome(self._launch(self._reopening(channel_id, delete)))
+        await self._outcome(self._requests.spawn(self._reopening(channel_id, delete)))
 
     async def open_thread(self, place: Place, message_id: str, title: str) -> Place:
         if place.thread or place.is_direct or not self._allows_threads(place):
@@ -132,28 +135,15 @@ class DiscordOutlet:
         """Any request that is not paced by its caller. Raises a WriteFailed."""
         leave = await budgets_of(self).take([*limits, self._global], Urgency.FINAL)
         try:
-            return await self._outcome(self._launch(request()))
+            return await self._outcome(self._requests.spawn(request()))
         finally:
             leave.done()
 
     async def close(self) -> None:
-        for request in self._requests:
-            request.cancel()
-        await asyncio.gather(*self._requests, return_exceptions=True)
+        await self._requests.close()
 
     def _in_channel(self, route: str, channel_id: str) -> Limit:
         return Limit(f"{route} {channel_id}", CHANNEL_CALLS, CHANNEL_SECONDS / self._rate_scale)
-
-    def _launch(self, request: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
-        task = asyncio.create_task(request)
-        self._requests.add(task)
-        task.add_done_callback(self._forget)
-        return task
-
-    def _forget(self, task: asyncio.Task[Any]) -> None:
-        self._requests.discard(task)
-        if not task.cancelled():
-            task.exception()  # its caller may have left; asyncio would log the error's text
 
     async def _outcome(self, request: asyncio.Task[T]) -> T:
         # Cancelling discord.py while it sleeps out a global 429 blocks every later request.

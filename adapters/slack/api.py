@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
 from typing import Any, Self, TypeVar
 from urllib.request import getproxies, proxy_bypass
@@ -22,6 +22,7 @@ from adapters.chat.outbound import (
     Uncertain,
     WriteFailed,
 )
+from adapters.chat.tasks import Tasks
 from adapters.slack.config import API_URL
 
 Json = dict[str, Any]
@@ -90,7 +91,7 @@ class Network:
         self._session = aiohttp.ClientSession(
             timeout=aiohttp.ClientTimeout(total=TIMEOUT), cookie_jar=aiohttp.DummyCookieJar()
         )
-        self._tasks: set[asyncio.Task[Any]] = set()
+        self.tasks = Tasks()
 
     async def __aenter__(self) -> Self:
         return self
@@ -125,24 +126,8 @@ class Network:
         except (aiohttp.ClientError, TimeoutError) as error:
             raise Uncertain(type(error).__name__) from None
 
-    def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
-        task = asyncio.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._forget)
-        return task
-
-    def _forget(self, task: asyncio.Task[Any]) -> None:
-        self._tasks.discard(task)
-        if not task.cancelled():
-            task.exception()  # nobody may be left to read it
-
     async def close(self, grace: float = 0) -> None:
-        if self._tasks and grace:
-            await asyncio.wait(self._tasks, timeout=grace)
-        while self._tasks:
-            for task in self._tasks:
-                task.cancel()
-            await asyncio.wait(self._tasks)
+        await self.tasks.close(grace)
         await self._session.close()
 
 
@@ -161,7 +146,7 @@ class Api:
 
     async def call(self, method: str, **arguments: Any) -> Json:
         # A request cut off halfway would leave nobody knowing whether it took effect.
-        return await asyncio.shield(self.network.spawn(self._call(method, arguments)))
+        return await asyncio.shield(self.network.tasks.spawn(self._call(method, arguments)))
 
     async def call_patiently(self, method: str, **arguments: Any) -> Json:
         return await patiently(lambda: self.call(method, **arguments))

@@ -1,24 +1,20 @@
 """Writes messages to Slack. Limits: https://docs.slack.dev/apis/web-api/rate-limits"""
 
-import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 
-from adapters.chat.live.budget import Urgency, budgets_of
+from adapters.chat.live.writer import Writer
 from adapters.chat.markdown import paginate
 from adapters.chat.outbound import (
-    ContentRefused,
     Limit,
     PlaceClosed,
-    RateLimited,
     StreamClosed,
-    Uncertain,
     Write,
     WriteFailed,
 )
 from adapters.chat.ui import Screen
 from adapters.slack import blocks, history
-from adapters.slack.api import ATTEMPTS
 from adapters.slack.sessions import Sessions
 from adapters.slack.streams import SlackStreams
 from adapters.slack.workspaces import Workspaces, slack_id
@@ -34,7 +30,6 @@ PER_MINUTE: dict[Write, int] = {
     "stream stop": 20,
 }
 CHANNEL_BURST = 3  # posts, at one a second
-PAUSE_WHEN_UNSURE = 0.5
 PRIVATE = blocks.Mark(is_private=True)
 
 
@@ -83,27 +78,7 @@ class SlackOutlet:
         self, place: Place, screen: Screen, *, key: str, mark: blocks.Mark = blocks.PUBLIC
     ) -> str:
         """Post once, within the shared budget, trying again where that can help."""
-        budgets, limits = budgets_of(self), self.limits(place, "post")
-        plain = is_unsure = False
-        for attempt in range(1, 2 * ATTEMPTS + 1):
-            try:
-                if is_unsure and (found := await self.find(place, key)):
-                    return found
-                turn = await budgets.take(limits, Urgency.FINAL)
-                try:
-                    return await self.post(place, screen, key=key, plain=plain, mark=mark)
-                finally:
-                    turn.done()
-            except RateLimited as limited:
-                await asyncio.sleep(limited.seconds)
-            except Uncertain:
-                is_unsure = True
-                await asyncio.sleep(attempt * PAUSE_WHEN_UNSURE / self._rate_scale)
-            except ContentRefused:
-                if plain:
-                    raise
-                plain = True
-        raise Uncertain("service_unavailable")
+        return await Writer(self, place).post(screen, key=key, send=partial(self.post, mark=mark))
 
     async def find(self, place: Place, key: str) -> str | None:
         workspace = self._workspaces.of(place.workspace)

@@ -100,7 +100,7 @@ class SlackPlatform:
 
         async def receive(ack: AsyncAck, body: Json, context: AsyncBoltContext) -> None:
             await ack()
-            network.spawn(listeners.handle(context.team_id, body))
+            network.tasks.spawn(listeners.handle(context.team_id, body))
 
         secret = self._config.signing_secret
         app = AsyncApp(

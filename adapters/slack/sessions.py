@@ -40,7 +40,7 @@ class Sessions:
     def report(self, workspace: Workspace, place: Place, *, stopped: bool = False) -> None:
         if stopped:
             self._stoppable.pop(place, None)
-        workspace.api.network.spawn(self._set_status(workspace, place))
+        workspace.api.network.tasks.spawn(self._set_status(workspace, place))
 
     async def _set_status(self, workspace: Workspace, place: Place) -> None:
         async with self._in_order[workspace.team]:

@@ -177,15 +177,22 @@ class Writer:
     async def final_turn(self, write: Write) -> Turn:
         return await self._budgets.take(self.outlet.limits(self.place, write), Urgency.FINAL)
 
-    async def post(self, screen: Screen, *, key: str, in_doubt: bool = False) -> str:
-        """Post a finished message exactly once."""
+    async def post(
+        self,
+        screen: Screen,
+        *,
+        key: str,
+        in_doubt: bool = False,
+        send: Callable[..., Awaitable[str]] | None = None,
+    ) -> str:
+        """Post a finished message exactly once. `send` stands in for the outlet's `post`."""
         plain = False
         while True:
             try:
                 if in_doubt and (found := await self.outlet.find(self.place, key)):
                     return found
                 in_doubt = False
-                post = partial(self.outlet.post, self.place, screen, key=key, plain=plain)
+                post = partial(send or self.outlet.post, self.place, screen, key=key, plain=plain)
                 return await self.attempt(await self.final_turn("post"), "post", post)
             except ContentRefused:
                 if plain:

@@ -6,6 +6,7 @@ from yarl import URL
 
 from adapters.chat import ui
 from adapters.slack import install, oauth
+from adapters.slack.manifest import manifest, manifest_link
 from adapters.slack.workspaces import Installation
 from engine.errors import CouncilError
 from tests.adapters.slack.harness import started
@@ -15,9 +16,9 @@ JSON = {"Content-Type": "application/json"}
 
 
 def test_the_link_carries_the_manifest_for_either_mode():
-    assert json.loads(URL(install.manifest_link()).query["manifest_json"]) == install.manifest()
-    assert "http" not in json.dumps(install.manifest())
-    settings = install.manifest("https://bot.example/")["settings"]
+    assert json.loads(URL(manifest_link()).query["manifest_json"]) == manifest()
+    assert "http" not in json.dumps(manifest())
+    settings = manifest("https://bot.example/")["settings"]
     assert not settings["socket_mode_enabled"]
     assert settings["interactivity"]["request_url"] == "https://bot.example/slack/events"
 
