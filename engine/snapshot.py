@@ -183,8 +183,11 @@ class Snapshot(Progress):
 
     @property
     def path_has_failed(self) -> bool:
+        """An update that a restart cut off leaves nothing to retry: the next one catches up."""
         updates = [call for call in self.calls if (call.purpose, call.round) == ("path", 0)]
-        return bool(updates) and updates[-1].state in ("failed", "dropped")
+        if not updates or ((failure := updates[-1].failure) and failure.kind == "interrupted"):
+            return False
+        return updates[-1].state in ("failed", "dropped")
 
     @property
     def sources(self) -> list[Source]:

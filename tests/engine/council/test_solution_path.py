@@ -87,6 +87,20 @@ async def test_the_answer_is_whole_first_and_a_stop_then_takes_nothing_from_it(
     assert run.status == "answered" and run.verdict and not run.path_has_failed
 
 
+async def test_a_restart_during_the_update_offers_no_retry_that_would_find_nothing(
+    engine, provider, fourth
+):
+    provider.hold("hal")
+    feed = await engine.begin("Turn 5?", parent_id=fourth.id)
+    await provider.until(lambda: engine.calls_to("hal"))
+
+    await engine.start()
+    await engine.council.recover(())
+
+    run = await engine.end(await engine.council.feed(feed.snapshot.id))
+    assert run.status == "answered" and not run.path_has_failed
+
+
 @pytest.mark.parametrize("is_slow", [False, True])
 async def test_a_hard_failure_is_said_and_not_looped_on(engine, provider, fourth, is_slow):
     if is_slow:
