@@ -33,6 +33,7 @@ def configure_logs(settings: Settings, level: str | None = None) -> None:
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     for name in OWN_LOGGERS:
         logging.getLogger(name).setLevel(level.upper())
+    logging.getLogger("stamina").setLevel(logging.ERROR)  # a line for every retry of every query
     logging.captureWarnings(True)
     logging.raiseExceptions = False  # its report on a bad call prints the arguments
 

@@ -3,6 +3,7 @@ import logging
 import warnings
 
 import pytest
+import stamina
 
 from bot.logs import configure_logs
 from bot.settings import load_settings
@@ -67,3 +68,13 @@ def test_libraries_keep_their_payloads_to_themselves(logged):
     text = logged(write)
     assert "Failed to run listener" in text and "Unknown event" in text
     assert len(text.splitlines()) == 3 and PRIVATE not in text
+
+
+def test_an_outage_does_not_flood_the_log_with_retries(logged):
+    def write():
+        with pytest.raises(OSError):
+            for attempt in stamina.retry_context(on=OSError, attempts=2, wait_max=0):
+                with attempt:
+                    raise OSError
+
+    assert logged(write) == ""
