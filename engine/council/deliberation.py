@@ -14,7 +14,7 @@ from engine.council.session import Session
 from engine.events import Answered, Ended, PhaseBegan
 from engine.funding.routing import choose_route
 from engine.plan import PlannedSeat
-from engine.providers.advice import brief, explain
+from engine.providers.advice import brief, seat_trouble
 from engine.seats import FEWEST_THINKERS
 from engine.snapshot import Call, Status
 from engine.wording import clock
@@ -75,7 +75,7 @@ def _account_for(session: Session, seat: str, draft: Call | None, *, has_others:
     last = next((call for call in reversed(calls) if call.via == "own"), None)
     if last and last.failure:
         session.note(
-            f"{seat} ({last.model}): {explain(last.failure, last.provider, last.model)}",
+            seat_trouble(seat, last.failure, last.provider, last.model),
             f"without {seat} ({brief(last.failure)})" if has_others else "",
         )
     else:

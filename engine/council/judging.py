@@ -11,7 +11,7 @@ from engine.council.turns import take_turn
 from engine.council.verdict import AnswerFilter, read_verdict, split_reply
 from engine.events import AnswerBegan, AnswerGrew, PhaseBegan
 from engine.plan import Route
-from engine.providers.advice import explain
+from engine.providers.advice import seat_trouble
 from engine.providers.exchange import Failure
 from engine.snapshot import Call, Verdict
 
@@ -115,7 +115,7 @@ def _say_why_the_judge_failed(session: Session, last: Call) -> None:
     troubles = session.payer.troubles
     known = troubles.cooling(own, last.started_at) or troubles.strikes_of(own)
     if failure := call.failure or (known and known.failure):
-        session.note(f"judge ({own.model}): {explain(failure, own.provider, own.model)}")
+        session.note(seat_trouble("judge", failure, own.provider, own.model))
 
 
 def _show_best_draft(session: Session, drafts: Sequence[Call]) -> None:

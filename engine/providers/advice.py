@@ -108,6 +108,13 @@ def explain(failure: Failure, provider_id: str, model: str) -> str:
     return "T" + text[1:] if text.startswith("the custom server") else text
 
 
+def seat_trouble(seat: str, failure: Failure, provider_id: str, model: str) -> str:
+    """Names the seat, and its model once."""
+    text = explain(failure, provider_id, model)
+    is_named = "{model}" in _cause_and_fix(failure, PROVIDERS[provider_id])[0]
+    return f"{seat}: {text}" if is_named else f"{seat} ({model}): {text}"
+
+
 def _cause_and_fix(failure: Failure, provider: Provider) -> tuple[str, str]:
     cause, fix = _CAUSE_AND_FIX[failure.kind]
     words = failure.message.lower()

@@ -65,7 +65,7 @@ async def test_the_judge_works_from_what_is_left(engine, provider):
 
     assert (run.status, run.warning) == ("degraded", "")
     assert "judy0000" in run.answer
-    assert "thinker1 (ada)" in run.notes[0] and "retired" in run.notes[0]
+    assert run.notes[0].startswith("thinker1: OpenRouter does not offer ada: it may be retired")
     assert run.detours == ["without thinker1 (model not found)"]
 
 
