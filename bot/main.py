@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
+from bot import collector
 from engine.errors import CouncilError
 from engine.masking import mask
 
@@ -37,8 +38,6 @@ COMMANDS = {
     "copy-database": ("storage:copy_database", "Move from SQLite to PostgreSQL."),
 }
 FAILED, MISUSED, INTERRUPTED = 1, 2, 130
-YOUNG_OBJECTS = 20_000
-"""Allocations between collections. At Python's default, start-up is spent collecting nothing."""
 
 
 def command_line(chosen: str) -> App:
@@ -77,7 +76,7 @@ async def execute(arguments: Sequence[str]) -> int:
 
 
 def main() -> int:
-    gc.set_threshold(YOUNG_OBJECTS)
+    collector.starting()
     if sys.platform == "win32":
         from asyncio import run
     else:

@@ -5,6 +5,7 @@ from functools import cache
 from typing import ClassVar
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.markdown import Markdown, MarkdownElement, TableElement
 from rich.segment import Segment
@@ -55,7 +56,9 @@ class Prose(Markdown):
 def finished_length(markdown: str) -> int:
     """How much of a growing text is whole blocks, which more text cannot change."""
     lines = markdown.split("\n")[:-1]
-    tokens = _parser().parse("\n".join(lines).replace("\r", " "))
+    tokens: list[Token] = []
+    # Blocks alone, since this runs for every frame and their contents take far longer.
+    _parser().block.parse("\n".join(lines).replace("\r", " "), _parser(), {}, tokens)
     starts = [token.map[0] for token in tokens if token.level == 0 and token.map]
     return sum(len(line) + 1 for line in lines[: starts[-1]]) if len(starts) > 1 else 0
 

@@ -8,7 +8,6 @@ are the whole process's.
 """
 
 import argparse
-import gc
 import re
 import tempfile
 from dataclasses import asdict
@@ -20,7 +19,6 @@ from benchmarks.commands import in_chat, in_terminal
 from benchmarks.commands.sizes import SIZES
 from benchmarks.figures import machine, median, publish, table
 from benchmarks.workload import CACHE
-from bot.main import YOUNG_OBJECTS
 
 INTERFACES = {"slack": in_chat.measure, "discord": in_chat.measure, "terminal": in_terminal.measure}
 FIGURES = {"wall_ms": ",.0f", "cpu_ms": ",.0f", "peak_mb": ",.1f"}
@@ -58,7 +56,6 @@ def main():
     parser.add_argument("--rows", type=int, default=12, help="for each interface")
     options = parser.parse_args()
     CACHE.mkdir(parents=True, exist_ok=True)
-    gc.set_threshold(YOUNG_OBJECTS)
     sizes = " ".join(f"{title.capitalize()}: {size}." for title, size in SIZES.items())
     note = f"Usual → ten times. {sizes} {machine()}"
     results = {name: measure(name, options.only.search) for name in options.interfaces}

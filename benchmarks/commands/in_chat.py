@@ -1,6 +1,5 @@
 """Every chat handler, from the event until the last write. The stand-ins share the process."""
 
-import gc
 import sqlite3
 import time
 import tracemalloc
@@ -11,11 +10,20 @@ from unittest.mock import patch
 from adapters.chat.commands import HANDLERS
 from benchmarks.chat import PLATFORMS
 from benchmarks.commands.sizes import Cost, fill
+from bot import collector
 from engine.planned_retry import PlannedRetry
 from engine.solution_path import SolutionPath
 from engine.store.location import sqlite_path
 from tests.adapters.chat.permissions.scene import Scene, any_form
-from tests.adapters.chat.permissions.table import ADMIN, ASKER, ASKERS, CONVERSATION, TABLE, USAGE
+from tests.adapters.chat.permissions.table import (
+    ADMIN,
+    ASKER,
+    ASKERS,
+    AUDIT,
+    CONVERSATION,
+    TABLE,
+    USAGE,
+)
 from tests.adapters.chat.permissions.test_permissions import MISTAKES, REFUSALS
 from tests.harness import QUESTION, Harness
 from tests.standins.provider import ScriptedProvider
@@ -43,7 +51,7 @@ class TimedScene(Scene):
         for _ in range(size.posts):
             await self.asker.say("One more remark about it. " * 8, thread=self.thread)
         self._messages = list(self.chat.messages)
-        self._copy = sqlite3.connect(":memory:")
+        self._copy, self._copied_at = sqlite3.connect(":memory:"), time.time()
         with self._database() as database:
             database.backup(self._copy)
 
@@ -101,18 +109,21 @@ class TimedScene(Scene):
         return cost
 
     async def _undo(self, changes):
-        """Copying the whole database back is slow, so it is left for changes to runs."""
+        """Copying the whole database back is slow, so it is left for changes to earlier runs."""
         await self.council.store.database.write(lambda _: None)  # after any that is queued
         with self._database() as database:
             database.execute("PRAGMA synchronous = OFF")
-            if {USAGE, CONVERSATION, ASKERS} & {*changes}:
+            if ASKERS in changes or {CONVERSATION, AUDIT} <= {*changes}:
                 self._copy.backup(database)
             else:
-                kept = self._copy.execute("SELECT * FROM records").fetchall()
-                slots = ",".join("?" * len(kept[0]))
-                database.execute("DELETE FROM records")
-                database.executemany(f"INSERT INTO records VALUES ({slots})", kept)
+                database.execute("DELETE FROM runs WHERE created_at > ?", [self._copied_at])
+                for table in ("records", "ledgers"):
+                    database.execute(f"DELETE FROM {table}")
+                    for row in self._copy.execute(f"SELECT * FROM {table}"):
+                        slots = ",".join("?" * len(row))
+                        database.execute(f"INSERT INTO {table} VALUES ({slots})", row)
                 database.commit()
+            database.execute("PRAGMA wal_checkpoint")  # or the next job would pay for it
 
     def _database(self):
         return closing(sqlite3.connect(sqlite_path(self.bot.settings.engine), timeout=PATIENCE))
@@ -134,7 +145,7 @@ async def measure(platform, size, home, is_wanted):
         scene = TimedScene(await bot.start())
         await scene.set_up()
         await scene.enlarge(size)
-        gc.freeze()  # as `council run` does
+        collector.started()  # as `council run` does
         costs = {}
         for name, job in scene.jobs(size):
             if is_wanted(name):

@@ -31,7 +31,7 @@ ask {question}
 ask {question} --json
 ask {question} --continue {run}
 ask {question} {attach}
-deeper {run}
+deeper {run} --yes
 history
 history absent
 show {run}
@@ -93,7 +93,7 @@ async def timed(arguments, home, env, *, typed=(), until=None):
         with closing(Screen(process, ours)) as screen:
             for prompt, answer in typed:
                 await screen.answers(prompt, answer)
-            ending = asyncio.ensure_future(screen.sees(until) if until else process.wait())
+            ending = asyncio.ensure_future(screen.sees(until) if until else screen.ends())
             while not ending.done():
                 with suppress(psutil.Error, OSError, TypeError):  # it has just ended
                     peak = peak_memory(psutil.Process(process.pid))
@@ -125,7 +125,7 @@ async def installation(provider, size, home):
         "run": run.id,
         "attach": " ".join(f"--attach {name}" for name in size.files),
         "workspace": WORKSPACE,
-        "member": f"{WORKSPACE}:1",
+        "member": f"{WORKSPACE}:U00000001",
     }
 
 

@@ -1,6 +1,5 @@
 """How large things are, and text and stored runs of those sizes."""
 
-import random
 import time
 from dataclasses import astuple, dataclass
 
@@ -84,20 +83,20 @@ async def fill(store, size, latest, place):
 
     Its asker asked one in ten of those.
     """
-    chance, asker = random.Random(1), latest.question.asker
+    asker = latest.question.asker
     start = time.time() - DAYS * DAY
     plan = sample_run().plan.model_copy(
         update={"payer": place.workspace, "payer_kind": "workspace"}
     )
 
     def member(number):
-        account = f"{place.workspace}:{number}"
+        account = f"{place.workspace}:U{number:08}"
         return Person(platform=place.platform, member=account, workspace=place.workspace)
 
     def run(number):
         return sample_run(
             created_at=start + (DAYS - 1) * DAY * number / size.runs,
-            asker=member(chance.randrange(size.members)) if number % 10 else asker,
+            asker=member(number % size.members) if number % 10 else asker,
             place=place.model_copy(update={"thread": str(number)}),
             plan=plan,
         )

@@ -1,13 +1,12 @@
 """Council's engine on its default settings, with its encrypted SQLite store."""
 
-import gc
 from contextlib import asynccontextmanager
 from pathlib import Path
 
 import uvloop
 
 from benchmarks.contenders.driver import compete
-from bot.main import YOUNG_OBJECTS
+from bot import collector
 from bot.settings import load_settings
 from engine.people import OPERATOR, Person, Place, Standing
 from engine.plan import Question
@@ -52,7 +51,7 @@ def from_a_new_member(text):
 async def contender(job):
     async with open_council(load_settings(environment(job["url"], Path.cwd())).engine) as council:
         await seat(council, job["thinkers"], job["judge"])
-        gc.freeze()  # as `council run` does
+        collector.started()  # as `council run` does
 
         async def ask(text, stopwatch):
             feed = await council.ask(from_a_new_member(text), standing)
@@ -70,5 +69,4 @@ async def contender(job):
 
 
 if __name__ == "__main__":
-    gc.set_threshold(YOUNG_OBJECTS)
     uvloop.run(compete(contender))

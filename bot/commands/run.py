@@ -1,10 +1,10 @@
 """`council run`."""
 
-import gc
 import logging
 from contextlib import ExitStack
 
 from adapters.terminal.prompts import is_interactive
+from bot import collector
 from bot.signals import stop_requests
 from engine.errors import CouncilError
 
@@ -40,7 +40,7 @@ async def run() -> None:
 
     with ExitStack() as signals:
         async with running(settings):
-            gc.freeze()  # what start-up made lives for ever, so collections need not walk it
+            collector.started()
             requested = signals.enter_context(stop_requests())
             log.info("Council is ready: try /council ask")
             await requested.wait()

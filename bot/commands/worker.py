@@ -1,8 +1,8 @@
 """`council worker`."""
 
-import gc
 import logging
 
+from bot import collector
 from bot.signals import stop_requests
 from engine.errors import CouncilError
 
@@ -34,7 +34,7 @@ async def worker() -> None:
                 settings, council, lambda: ["stopping"] if requested.is_set() else []
             ):
                 await council.work()
-                gc.freeze()
+                collector.started()
                 log.info("the worker is ready")
                 await requested.wait()
                 log.info("stopping; open runs get %g s to finish", settings.council_grace_seconds)

@@ -11,6 +11,7 @@ from engine.snapshot import Snapshot
 from engine.wording import agreement, call_label, clock, receipt
 
 ANGLE = re.compile(r"\\.|<(?!https?://[^\s<>]*>)")
+MAY_BE_LIVE = re.compile(r"<[A-Za-z/!?]|!\[")
 
 
 def as_markdown(run: Snapshot) -> str:
@@ -97,7 +98,7 @@ def _inert_prose(prose: str) -> str:
 def _is_live(markdown: str) -> bool:
     from markdown_it import MarkdownIt
 
-    if "<" not in markdown and "![" not in markdown:
+    if not MAY_BE_LIVE.search(markdown):
         return False
     return any(
         token.type in ("html_block", "html_inline", "image")
