@@ -8,6 +8,8 @@ MEGABYTE = 1 << 20
 MOST_FILES = 10
 LARGEST_FILE = 10 * MEGABYTE
 MOST_PAGES = 300
+MOST_TOKENS = 2_000_000
+"""Of text in one question's files. No window takes more, and handling it would stall the bot."""
 
 
 def check_files(files: Sequence[tuple[str, int]]) -> None:

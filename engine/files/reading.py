@@ -10,9 +10,10 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
+from engine.council.fitting import within
 from engine.errors import CouncilError
 from engine.files.kinds import Kind, kind_of
-from engine.files.limits import MEGABYTE, check_files
+from engine.files.limits import MEGABYTE, MOST_TOKENS, check_files
 from engine.files.text import text_of
 from engine.plan import Attachment
 from engine.wording import printable
@@ -36,7 +37,13 @@ async def read_files(
     kinds = [kind_of(name, data) for name, data in files]
     # One at a time, so that ten heavy files do not hold up everyone else's.
     read = [await _read(name, data, kind) for (name, data), kind in zip(files, kinds, strict=True)]
-    return tuple(attachment for attachment, _ in read), tuple(note for _, note in read if note)
+    attachments, notes = [], [note for _, note in read if note]
+    texts = within([attachment.text for attachment, _ in read], MOST_TOKENS)
+    for (attachment, _), text in zip(read, texts, strict=True):
+        attachments.append(attachment.model_copy(update={"text": text}))
+        if text != attachment.text:
+            notes.append(f"{attachment.name}: its end was left out, as no model can read so much.")
+    return tuple(attachments), tuple(notes)
 
 
 async def _read(name: str, data: bytes, kind: Kind) -> Read:

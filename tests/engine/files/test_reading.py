@@ -134,6 +134,13 @@ def test_parsers_name_the_cause(kind, make, cause):
     assert cause in child.parse(kind, make())["problem"]
 
 
+async def test_more_text_than_any_model_reads_is_cut_and_said():
+    huge = b"2026-01-01,12.50\n" * 600_000
+    files, notes = await read_files([("a.csv", huge), ("b.txt", b"short"), ("c.csv", huge)])
+    assert 5_900_000 < sum(len(file.text) for file in files) <= 6_000_000
+    assert files[1].text == "short" and [note[:5] for note in notes] == ["a.csv", "c.csv"]
+
+
 def test_limits_are_checked_from_sizes_alone():
     check_files([("a.txt", LARGEST_FILE)] * 10)
     with pytest.raises(CouncilError, match="11 files"):
