@@ -24,6 +24,7 @@ SERVER, MODEL = ROOT / ".cache/llama/bin/llama-server", ROOT / ".cache/model.ggu
 SERVER_KEY = "a-key-for-the-test-server"
 THINKERS = ["thinker1", "thinker2", "thinker3"]
 QUESTION = "What is the capital of France, and what is it known for?"
+OPEN_QUESTION = "Should we use a queue or cron?"
 
 
 @pytest.fixture(scope="module")
@@ -92,7 +93,7 @@ async def test_in_chat(terminal, chat, rounds):
         app.council.observers.append(ended.append)
         await chat.connected()
         member = chat.person("Ada")
-        await member.command("ask", QUESTION, rounds=rounds)
+        await member.command("ask", OPEN_QUESTION, rounds=rounds)
         answer = await member.sees(button="Follow up")
         await member.click("thinker1", answer)
         draft = await member.sees("smol", private=True)
