@@ -34,7 +34,6 @@ class CallWrote:
 class AnswerBegan:
     """Replaces whatever answer there was."""
 
-    text: str = ""
     warning: str = ""
 
 
@@ -118,7 +117,7 @@ def fold(run: Snapshot, event: Event) -> bool:
             run.calls[call.number : call.number + 1] = [call]
         case AnswerBegan():
             run.answer_attempt += bool(run.answer)
-            run.answer, run.warning = event.text, event.warning
+            run.answer, run.warning = "", event.warning
         case Noted():
             for entries, entry in ((run.notes, event.note), (run.detours, event.detour)):
                 if entry and entry not in entries:

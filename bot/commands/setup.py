@@ -89,7 +89,7 @@ async def _set_up_models(council: "Council") -> None:
 
 
 async def _serves_models(council: "Council", provider: Provider) -> bool:
-    from engine.providers.http import RequestFailed
+    from engine.providers.exchange import RequestFailed
 
     with suppress(RequestFailed, TimeoutError):
         async with asyncio.timeout(LOCAL_SERVER_PATIENCE):

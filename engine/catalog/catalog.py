@@ -21,7 +21,8 @@ from engine.catalog.shelf import ACCOUNT, Load, Shelf, StoredHosts, StoredList, 
 from engine.errors import CouncilError, StoreUnavailable
 from engine.keys import Key
 from engine.providers.advice import brief
-from engine.providers.http import Http, RequestFailed
+from engine.providers.exchange import RequestFailed
+from engine.providers.http import Http
 from engine.providers.sign_in import current_key
 from engine.providers.table import PROVIDERS
 from engine.store.records import Records

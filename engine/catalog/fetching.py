@@ -7,8 +7,8 @@ from engine.catalog.entries import Entry, read_each, read_model
 from engine.catalog.local_servers import is_local_server, local_facts
 from engine.catalog.models import ModelInfo
 from engine.keys import Key
-from engine.providers.exchange import Failure
-from engine.providers.http import Http, RequestFailed
+from engine.providers.exchange import Failure, RequestFailed
+from engine.providers.http import Http
 
 MOST_MODELS = 20_000
 MOST_PAGES = 20

@@ -12,7 +12,8 @@ from urllib.parse import urlsplit
 from engine.catalog.entries import OLLAMA_CLOUD, Entry, Facts, limit, read_each
 from engine.keys import Key
 from engine.providers.addresses import is_local_address
-from engine.providers.http import Http, RequestFailed
+from engine.providers.exchange import RequestFailed
+from engine.providers.http import Http
 from engine.providers.table import PROVIDERS
 
 SIZE = re.compile(r"(\d+(?:\.\d+)?)([MBT])", re.IGNORECASE)

@@ -1,5 +1,6 @@
 """Checks a question, plans it and records it. Nothing is spent here."""
 
+import asyncio
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -27,7 +28,7 @@ from engine.values import new_id
 
 SHORTEST_QUESTION = 5
 LONGEST_QUESTION = 100_000
-MASKED_NOTE = "Something that looks like a key or token was masked, and no model saw it."
+MASKED_NOTE = "Something that looks like a key or token was masked, and no model saw it. Rotate it."
 
 
 def check_length(text: str, *, is_follow_up: bool) -> None:
@@ -64,7 +65,10 @@ class Admission:
         if usual == "" or usual in payer.profile.councils:  # it may have been deleted since
             question = question.model_copy(update={"council": usual})
         secrets = await self._profiles.secrets(question.asker.member, question.place.workspace)
-        question = _masked(question, secrets)
+        if question.attachments:  # megabytes of text take a while
+            question = await asyncio.to_thread(_masked, question, secrets)
+        else:
+            question = _masked(question, secrets)
         run_id, now = new_id(), time.time()
         conversation = parent.conversation if parent else run_id
         unended = [exchange_of(parent)] if parent and not parent.has_ended else []

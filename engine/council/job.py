@@ -51,3 +51,6 @@ class Job:
     def is_of(self, call: Call) -> bool:
         mine = (self.seat.name, self.purpose, self.round, self.attempt)
         return mine == (call.seat, call.purpose, call.round, call.attempt)
+
+    def done_among(self, calls: Sequence[Call]) -> Call | None:
+        return next((call for call in calls if call.state == "done" and self.is_of(call)), None)

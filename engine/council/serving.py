@@ -14,8 +14,7 @@ from engine.funding.costs import most_a_call_costs
 from engine.funding.routing import Choice, choose_route
 from engine.keys import Key
 from engine.plan import Route
-from engine.providers.exchange import Failure
-from engine.providers.http import RequestFailed
+from engine.providers.exchange import Failure, RequestFailed
 from engine.providers.sign_in import current_key
 from engine.seats import JUDGE
 from engine.snapshot import Call
@@ -29,8 +28,7 @@ WINDOW_GUESS = 0.6
 
 async def call_seat(session: Session, job: Job) -> Call:
     """The call that answered, or the last that failed. Finished work is never asked for again."""
-    done = (call for call in session.run.calls if call.state == "done" and job.is_of(call))
-    return next(done, None) or await _Serving(session, job).serve()
+    return job.done_among(session.run.calls) or await _Serving(session, job).serve()
 
 
 class _Serving:

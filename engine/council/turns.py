@@ -15,7 +15,7 @@ from engine.snapshot import Call
 
 async def take_turn(session: Session, job: Job) -> Call:
     """Raises nothing when the seat fails: the call says so."""
-    if done := next((c for c in session.run.calls if c.state == "done" and job.is_of(c)), None):
+    if done := job.done_among(session.run.calls):
         return done
     is_boosted = job.routes[0].via == "boost" and await _take_boost(session)
     if not is_boosted:

@@ -62,6 +62,8 @@ async def check_key(http: Http, key: Key) -> KeyCheck:
     try:
         found = await http.get_json(key, provider.check_path)
     except RequestFailed as error:
+        if error.status == 404 and provider.check_path != "/models":
+            return await _through_gateway(http, key)
         return _after_failure(provider, error)
     if provider.check_path != "/models":
         return _from_account(provider, found)
@@ -77,6 +79,15 @@ async def check_key(http: Http, key: Key) -> KeyCheck:
     if provider.lists_without_key and not is_keyless_local:
         return await _try_one_token(http, key, models)
     return KeyCheck("working")
+
+
+async def _through_gateway(http: Http, key: Key) -> KeyCheck:
+    """One that lacks the provider's own check. Its list may refuse a key, but proves none."""
+    try:
+        await http.get_json(key, "/models")
+    except RequestFailed as error:
+        return _after_failure(PROVIDERS[key.provider], error)
+    return KeyCheck("unchecked", "That address has no way to check a key.")
 
 
 def _after_failure(provider: Provider, error: RequestFailed) -> KeyCheck:

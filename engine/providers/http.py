@@ -17,8 +17,6 @@ from engine.providers.table import PROVIDERS
 if TYPE_CHECKING:
     from engine.providers.connections import Answer, Pool
 
-__all__ = ["CHAT_PATH", "Http", "RequestFailed"]
-
 CHAT_PATH = "/chat/completions"
 WHOLE_REPLY_SECONDS = 20
 LARGEST_REPLY = 32 << 20

@@ -19,7 +19,8 @@ from engine.errors import CouncilError
 from engine.keys import Key
 from engine.people import OPERATOR
 from engine.providers.advice import PLAN_USAGE_PAGE
-from engine.providers.http import Http, RequestFailed
+from engine.providers.exchange import RequestFailed
+from engine.providers.http import Http
 from engine.providers.sign_in.pkce import new_challenge
 from engine.providers.sign_in.renewal import (
     RESOURCE,

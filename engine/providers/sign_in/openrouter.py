@@ -5,7 +5,8 @@ from urllib.parse import urlencode
 from engine.errors import CouncilError
 from engine.keys import Key
 from engine.providers.checks import clean_pasted
-from engine.providers.http import Http, RequestFailed
+from engine.providers.exchange import RequestFailed
+from engine.providers.http import Http
 from engine.providers.sign_in.pkce import new_challenge
 
 SIGN_IN_PAGE = "https://openrouter.ai/auth"

@@ -75,7 +75,8 @@ def test_a_new_judge_attempt_is_set_apart_and_printed_whole():
     run, view = new_run(), View(screen())
     fold(run, AnswerGrew("Old start.\n\nOld middle\n"))
     view.frame(run)
-    fold(run, AnswerBegan("New answer.", warning="A stand-in judged."))
+    fold(run, AnswerBegan(warning="A stand-in judged."))
+    fold(run, AnswerGrew("New answer."))
     view.finish(run)
     text = view.console.file.getvalue()
     order = [text.index(p) for p in ("Old start", "broke off", "A stand-in judged", "New answer")]

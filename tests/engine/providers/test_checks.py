@@ -93,3 +93,11 @@ def test_an_unknown_provider_lists_the_known_ones():
     assert provider_named("LM Studio").id == "lmstudio"
     with pytest.raises(CouncilError, match=r"openrouter, gemini, .* ollama, custom"):
         provider_named("nope")
+
+
+async def test_a_gateway_without_the_providers_own_check_can_still_refuse_a_key(
+    http, key_for, server
+):
+    server.pages["/xai/v1/api-key"] = Refuse(404)
+    assert (await check_key(http, key_for("xai"))).state == "unchecked"
+    assert (await check_key(http, key_for("xai", "a-bad-secret"))).state == "rejected"

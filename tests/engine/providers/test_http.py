@@ -8,7 +8,8 @@ import pytest
 from engine.providers.advice import explain
 from engine.providers.checks import check_key
 from engine.providers.connections import proxy_for
-from engine.providers.http import Http, RequestFailed
+from engine.providers.exchange import RequestFailed
+from engine.providers.http import Http
 from tests.standins.provider import Refuse
 
 CANARY = "canary0secret0of0no0known0shape"

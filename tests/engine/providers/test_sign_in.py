@@ -12,7 +12,7 @@ from engine.keys import Key
 from engine.people import OPERATOR
 from engine.providers.advice import explain
 from engine.providers.checks import check_key
-from engine.providers.http import RequestFailed
+from engine.providers.exchange import RequestFailed
 from engine.providers.sign_in import chatgpt, current_key, is_terminal_only, openrouter
 from engine.store.opening import open_store
 from tests.standins.chatgpt import ChatGptStandIn
