@@ -83,7 +83,10 @@ _CAUSE_AND_FIX: dict[FailureKind, tuple[str, str]] = {
 _LOCAL_FIXES: dict[FailureKind, str] = {
     "unavailable": "Check that its server is running at the saved address.",
     "model_not_found": "Download or load the model there, or choose another for this seat.",
-    "context_overflow": "Shorten the question, or raise the context length in {provider}.",
+    "context_overflow": (
+        "Shorten the question, or raise the context length: in LM Studio as you load the model, "
+        "and in Ollama with OLLAMA_CONTEXT_LENGTH."
+    ),
 }
 
 

@@ -155,3 +155,7 @@ def test_every_kind_reads_differently():
 )
 def test_advice_gives_the_fix(provider, failure, advice):
     assert advice in explain(failure, provider, "ada")
+
+
+def test_a_local_server_is_told_how_to_get_a_larger_window():
+    assert "OLLAMA_CONTEXT_LENGTH" in explain(Failure(kind="context_overflow"), "ollama", "ada")
