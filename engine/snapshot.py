@@ -178,6 +178,19 @@ class Snapshot(Progress):
         return [call for call in self.drafts if call.state == "done"]
 
     @property
+    def first_draft(self) -> Call | None:
+        """The draft that began first, among those that still count."""
+        begun = [
+            call
+            for call in self.calls
+            if call.purpose == "draft"
+            and call.state not in ("failed", "dropped")
+            and call.text
+            and not call.text.isspace()
+        ]
+        return min(begun, key=lambda call: call.first_word_at or call.started_at, default=None)
+
+    @property
     def can_answer_now(self) -> bool:
         return self.phase in ("drafting", "critiquing") and bool(self.finished_drafts)
 

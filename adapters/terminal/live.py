@@ -1,7 +1,6 @@
 """A run as it happens: the seats, a draft to read meanwhile, then the answer."""
 
 import sys
-import time
 
 from rich.console import Console, Group, RenderableType
 from rich.live import Live
@@ -84,7 +83,7 @@ class View:
     def finish(self, run: Snapshot) -> None:
         self._begin_answer(run)
         self._print(run, len(run.answer) - self._printed)
-        if not run.answer and (draft := self._preview(run)):
+        if not run.answer and (draft := run.first_draft):
             self.console.print(_draft_heading(draft), Prose(draft.text), "")
 
     def _begin_answer(self, run: Snapshot) -> None:
@@ -106,15 +105,10 @@ class View:
         for seat in (*run.plan.thinkers, run.plan.judge):
             seats.add_row(*_seat_cells(run, seat))
         parts: list[RenderableType] = [plain(_headline(run), "bold"), seats]
-        if draft := self._preview(run):
+        if draft := run.first_draft:
             text = plain(draft.text[-PREVIEW_LINES * self.console.width :].strip(), "dim")
             parts += ["", _draft_heading(draft), self._last_lines(text, PREVIEW_LINES)]
         return Group(*parts)
-
-    def _preview(self, run: Snapshot) -> Call | None:
-        """The first draft to arrive, for as long as it has not failed."""
-        written = [c for c in run.calls if c.purpose == "draft" and c.text and c.state != "failed"]
-        return min(written, key=lambda call: call.first_word_at or time.time(), default=None)
 
     def _last_lines(self, renderable: RenderableType, count: int) -> RenderableType:
         lines = self.console.render_lines(renderable, pad=False)

@@ -27,7 +27,7 @@ async def prompt_for(
     prompt = Prompt(
         history=turns, thread=thread, files=question.attachments, question=question.text
     )
-    read = {file.name for turn in (*turns, prompt) for file in turn.files}
+    read = {file.name for files in (prompt.files, *(t.files for t in turns)) for file in files}
     if unread := sum(name not in read for post in question.thread for name in post.files):
         notes.append(
             f"Not read: {count(unread, 'file')} posted in this thread. "

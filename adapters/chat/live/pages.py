@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from urllib.parse import quote
 
-from adapters.chat.live.status_screen import first_draft, preview_of, stop_button
+from adapters.chat.live.status_screen import preview_of, stop_button
 from adapters.chat.markdown import Splitter, excerpt, literal, split
 from adapters.chat.outbound import Dialect
 from adapters.chat.ui import Block, Button, Buttons, Prepared, Screen, Small, action
@@ -82,7 +82,7 @@ def _under_warning(run: Snapshot, markdown: str) -> str:
 
 def _stopped_early(run: Snapshot, dialect: Dialect) -> list[str]:
     heading = "**Stopped before the judge answered.**"
-    if not (draft := first_draft(run)):
+    if not (draft := run.first_draft):
         return [dialect.prepare(heading)]
     heading += f" The draft by {literal(draft.seat)} began:"
     return [f"{dialect.prepare(heading)}\n\n{preview_of(draft, dialect)}"]

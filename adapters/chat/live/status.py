@@ -7,7 +7,7 @@ from functools import partial
 from adapters.chat.live.budget import Urgency
 from adapters.chat.live.pacing import pause
 from adapters.chat.live.state import Message, Reply
-from adapters.chat.live.status_screen import LONGEST_PREVIEW, first_draft, preview_of, status_screen
+from adapters.chat.live.status_screen import LONGEST_PREVIEW, preview_of, status_screen
 from adapters.chat.live.writer import Halted, Writer
 from adapters.chat.outbound import (
     ContentRefused,
@@ -145,7 +145,7 @@ class Status:
 
     def _draft_to_show(self, run: Snapshot) -> Call | None:
         is_over = self._plain or run.answer or self._answer_is_shown.is_set()
-        return None if is_over else first_draft(run)
+        return None if is_over else run.first_draft
 
     def _is_pressing(self, run: Snapshot) -> bool:
         """The preview should appear, or go."""

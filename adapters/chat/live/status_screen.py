@@ -24,19 +24,6 @@ SEAT_STATES = {
 }
 
 
-def first_draft(run: Snapshot) -> Call | None:
-    """The draft that began first, among those that still count."""
-    begun = [
-        call
-        for call in run.calls
-        if call.purpose == "draft"
-        and call.state not in ("failed", "dropped")
-        and call.text
-        and not call.text.isspace()
-    ]
-    return min(begun, key=lambda call: call.first_word_at or call.started_at, default=None)
-
-
 def preview_of(draft: Call, dialect: Dialect) -> str:
     """The draft's start, prepared. It stops changing once it is full, which saves edits."""
     text = draft.text

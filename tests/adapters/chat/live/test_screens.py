@@ -4,7 +4,7 @@ import pytest
 
 from adapters.chat.live import question_screen, thread_title
 from adapters.chat.live.pages import final_pages, live_pages
-from adapters.chat.live.status_screen import first_draft, preview_of, status_screen
+from adapters.chat.live.status_screen import preview_of, status_screen
 from adapters.chat.markdown import Splitter
 from adapters.chat.ui import Buttons, Prepared, Small, Text
 from adapters.discord.dialect import DiscordDialect
@@ -67,7 +67,7 @@ def test_the_preview_is_the_first_draft_that_still_counts():
         sample_call(2, "gptoss", first_word_at=1, state="failed"),
         sample_call(3, "gptoss", first_word_at=1, text="\n"),
     ]
-    assert first_draft(new_run(calls=calls)).seat == "deepseek"
+    assert new_run(calls=calls).first_draft.seat == "deepseek"
 
 
 def test_a_full_preview_stops_changing_and_closes_its_fence():
