@@ -32,7 +32,7 @@ def live_pages(
     run: Snapshot, dialect: Dialect, splitter: Splitter, *, append_only: bool, stop: bool
 ) -> list[Page]:
     """No pages until there is a word to show."""
-    markdown = _under_warning(run, run.answer) if run.answer.strip() else ""
+    markdown = _under_warning(run, run.answer) if any(map(str.isalnum, run.answer)) else ""
     if append_only and not run.outcome:
         markdown = dialect.settled(markdown)
     pages = [Page(text) for text in splitter.split(markdown)]

@@ -119,8 +119,9 @@ def test_a_run_stopped_while_drafting_keeps_the_draft_that_was_showing():
     assert DRAFTS["gemini"] in page.text
 
 
-def test_a_warning_alone_is_not_a_first_word():
-    run = new_run(phase="judging", warning="A stand-in judged.", answer="\n")
+@pytest.mark.parametrize("answer", ["\n", "**", "## "])
+def test_a_warning_or_markup_alone_is_not_a_first_word(answer):
+    run = new_run(phase="judging", warning="A stand-in judged.", answer=answer)
     assert live_pages(run, DISCORD, Splitter(DISCORD), append_only=False, stop=True) == []
 
 
