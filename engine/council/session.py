@@ -31,6 +31,7 @@ Halt = Literal["stopped", "refused", "failed", "left", "lost"]
 SHARE_DRAFTS_EVERY = 1
 SHARE_ANSWER_EVERY = 0.4
 CONFIRMATION_PATIENCE = 2
+KEEPING_PATIENCE = 0.1
 
 
 @dataclass(frozen=True)
@@ -101,6 +102,11 @@ class Session:
     async def saved(self) -> None:
         """Wait until everything so far is stored, however long the database is away."""
         await asyncio.gather(*self._chores, *filter(None, [self._saving]))
+
+    async def keep_drafts(self) -> None:
+        """Give the store a moment, so that a crash in the next step pays for no draft again."""
+        if self._saving:
+            await asyncio.wait([self._saving], timeout=KEEPING_PATIENCE)
 
     async def confirm_ownership(self) -> None:
         """Call before spending. A process that was frozen may have been replaced meanwhile."""

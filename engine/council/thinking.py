@@ -111,6 +111,7 @@ async def _round(
     async with asyncio.TaskGroup() as group:
         turns = [group.create_task(turn(seat)) for seat in seats]
         hurry = group.create_task(answer_now())
+    await session.keep_drafts()
     return calls
 
 

@@ -192,3 +192,23 @@ async def test_a_read_that_fails_in_mid_run_fails_no_run(engine, provider, monke
     provider.release("jun")
     assert [(await engine.end(feed)).status for feed in feeds] == ["answered"] * 2
     assert len(provider.calls) == 8 and next(failures, None) is None
+
+
+async def test_the_drafts_are_stored_by_the_time_the_judge_is_called(engine, provider, monkeypatch):
+    monkeypatch.setattr("engine.council.session.KEEPING_PATIENCE", 30)
+    await engine.seat()
+    save, stored, at_the_judges_call = engine.council.runs.save, set(), []
+
+    async def slow_save(run, owner, changed):
+        done = {call.seat for call in changed if call.state == "done"}
+        await asyncio.sleep(0.05)
+        is_saved = await save(run, owner, changed)
+        stored.update(done)
+        return is_saved
+
+    monkeypatch.setattr(engine.council.runs, "save", slow_save)
+    provider.script("judy", lambda _: at_the_judges_call.extend(sorted(stored)))
+
+    await engine.ask()
+
+    assert at_the_judges_call == ["thinker1", "thinker2", "thinker3"]

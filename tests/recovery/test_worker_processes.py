@@ -24,6 +24,11 @@ async def test_one_of_three_workers_is_killed_and_no_run_is_lost(postgres_fleet,
     provider.hold("jun", after=20)
     questions = [await fleet.ask() for _ in range(40)]
     await eventually(lambda: sum(c.words == 20 for c in provider.open_calls) == 24, "full workers")
+
+    async def drafts_are_stored():
+        return len(await fleet.rows(calls.select().where(calls.c.state == "done"))) == 24 * 3
+
+    await eventually(drafts_are_stored, "the drafts stored")
     assert all(list(job.args) == ["run_id"] for job in await fleet.rows(JOBS))
 
     victim.kill()
