@@ -59,9 +59,9 @@ MEASURES = (
     Measure("burst", "cpu_ms", "CPU per answer", " ms", 0),
     Measure("burst", "judge_starts", "Judge's first word, median"),
     Measure("burst", "delivered", "Whole answer, median"),
-    Measure("burst", "limit", "… the soonest that the rate limits allow"),
+    Measure("burst", "limit", "… an ideal schedule under the rate limits"),
     Measure("burst", "delivered_last", "Whole answer, the last"),
-    Measure("burst", "limit_last", "… the soonest that the rate limits allow"),
+    Measure("burst", "limit_last", "… an ideal schedule under the rate limits"),
 )
 
 

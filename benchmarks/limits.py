@@ -1,4 +1,4 @@
-"""The soonest that a platform's rate limits let a burst of answers be delivered.
+"""When an ideal schedule delivers a burst of answers under a platform's rate limits.
 
 The schedule spends requests on nothing but what must be there: every question first (on Discord
 with its thread), then one message for each answer, the moment its judge ends. Requests take no

@@ -31,6 +31,8 @@ Halt = Literal["stopped", "refused", "failed", "left", "lost"]
 SHARE_DRAFTS_EVERY = 1
 SHARE_ANSWER_EVERY = 0.4
 CONFIRMATION_PATIENCE = 2
+CROWD_SAVES_EVERY = 0.1
+"""Runs that save at the same instant share one transaction."""
 KEEPING_PATIENCE = 0.1
 
 
@@ -144,6 +146,8 @@ class Session:
 
     async def _save(self) -> None:
         while self._is_dirty and self.halted != "lost":
+            if self.means.client.is_crowded:
+                await asyncio.sleep(-time.time() % CROWD_SAVES_EVERY)
             numbers, self._unsaved, self._is_dirty = self._unsaved, set(), False
             calls = [self.run.calls[number] for number in numbers]
             began = time.time()

@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 
 LINGER_SECONDS = 0.05
 """The body's end follows its last event at once, and reading it keeps the connection usable."""
-CROWD = 30
-READS_PER_SECOND = 1000
+CROWD = 15
+READS_PER_SECOND = 400
 LONGEST_GATHERING = 0.3
 """Waking for each token is most of a stream's cost, so a crowd of streams shares these reads."""
 SMALL_CHUNK = 16_000
@@ -35,6 +35,10 @@ class ModelClient:
         self._streams = 0
         self._refused: dict[tuple[str, str, str | None], tuple[str, ...]] = {}
         """The parts of a request that a server refuses, by address, model and effort."""
+
+    @property
+    def is_crowded(self) -> bool:
+        return self._streams > CROWD
 
     async def complete(self, key: Key, request: Request, on_progress: OnProgress) -> Reply:
         """Make one call. A failure is part of the reply, and cancelling closes the connection.
@@ -96,7 +100,7 @@ class ModelClient:
                 parser.feed(chunk)
                 if parser.is_done:
                     return
-                if self._streams > CROWD and parser.is_under_way and len(chunk) < SMALL_CHUNK:
+                if self.is_crowded and parser.is_under_way and len(chunk) < SMALL_CHUNK:
                     await answer.let_gather(
                         min(self._streams / READS_PER_SECOND, LONGEST_GATHERING)
                     )

@@ -6,7 +6,7 @@ from sqlalchemy import delete, select
 
 from engine.masking import mask
 from engine.people import Person
-from engine.store.database import Database, insert_into
+from engine.store.database import Database, upsert
 from engine.store.schema import audit
 from engine.store.vault import Vault
 from engine.values import Frozen, new_id
@@ -26,12 +26,8 @@ class Audit:
     async def append(self, account: str, actor: Person, change: str) -> None:
         entry, entry_id = AuditEntry(at=time.time(), actor=actor, change=mask(change)), new_id()
         body = self._vault.seal(entry, "audit", account, entry_id)
-        await self._database.write(
-            lambda connection: connection.execute(
-                insert_into(connection, audit).on_conflict_do_nothing(),
-                {"account": account, "at": entry.at, "id": entry_id, "body": body},
-            )
-        )
+        row = {"account": account, "at": entry.at, "id": entry_id, "body": body}
+        await self._database.write(lambda connection: upsert(connection, audit, [row], "keep"))
 
     async def page(
         self, account: str, *, before: float | None = None, limit: int

@@ -8,9 +8,10 @@ import asyncio
 import contextvars
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from functools import cache
+from typing import Any, Literal, TypeVar
 
 import stamina
 from sqlalchemy import Connection, Executable, Row, Table, event, func, select
@@ -28,6 +29,7 @@ T = TypeVar("T")
 Item = TypeVar("Item")
 Batch = Callable[[Connection, list[Item]], Sequence[T]]
 """Handles many callers' items at once, and returns a result for each."""
+WhenPresent = Literal["replace", "add", "keep"]
 
 OUTAGE_PATIENCE = 10
 SCRUB_PATIENCE = 5
@@ -44,9 +46,23 @@ POSTGRES_OPTIONS = {"application_name": "council", "connect_timeout": 5, "tcp_us
 POSTGRES_SETTING = "SET idle_in_transaction_session_timeout = '5s'"
 
 
-def insert_into(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
-    """An insert that takes an ON CONFLICT clause."""
-    return (sqlite if connection.dialect.name == "sqlite" else postgresql).insert(table)  # type: ignore[no-any-return]
+def upsert(
+    connection: Connection,
+    table: Table,
+    rows: Sequence[Mapping[str, Any]],
+    when_present: WhenPresent = "replace",
+) -> None:
+    connection.execute(_upsert(connection.dialect.name, table, when_present), rows)
+
+
+@cache  # building such a statement costs more than running it
+def _upsert(dialect: str, table: Table, when_present: WhenPresent) -> Executable:
+    insert = sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
+    if when_present == "keep":
+        return insert.on_conflict_do_nothing()
+    pairs = [(old, insert.excluded[old.name]) for old in table.c if not old.primary_key]
+    changes = {old.name: old + new if when_present == "add" else new for old, new in pairs}
+    return insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=changes)
 
 
 def lock(connection: Connection, name: str) -> None:

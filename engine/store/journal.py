@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, bindparam, insert, select, text, update
 
 from engine.snapshot import Snapshot
-from engine.store.database import AnyRow, insert_into
+from engine.store.database import AnyRow, upsert
 from engine.store.erasure import erase_text
 from engine.store.ledger import Allowance, Books, Overdrawn
 from engine.store.rows import Values
@@ -15,6 +15,12 @@ from engine.store.tallies import Tally, calls_made
 
 CHANNEL = "council_runs"
 _ANNOUNCE = text(f"SELECT pg_notify('{CHANNEL}', unnest(CAST(:ids AS text[])))")
+_LOCK_OPEN = (
+    select(runs.c.id, runs.c.owner, runs.c.ledgers, runs.c.reserved)
+    .where(runs.c.id.in_(bindparam("ids", expanding=True)), runs.c.ended_at.is_(None))
+    .order_by(runs.c.id)
+    .with_for_update()
+)
 _UPDATE_RUN = update(runs).where(runs.c.id == bindparam("run")).values(revision=runs.c.revision + 1)
 _UPDATE_TEXT = update(texts).where(texts.c.run_id == bindparam("run"))
 
@@ -69,13 +75,8 @@ def open_runs(connection: Connection, openings: list[Opening]) -> list[bool | Ov
 
 def write_entries(connection: Connection, entries: list[Entry]) -> list[bool]:
     """For each: whether its writer still owned the open run."""
-    query = (
-        select(runs.c.id, runs.c.owner, runs.c.ledgers, runs.c.reserved)
-        .where(runs.c.id.in_({entry.run_id for entry in entries}), runs.c.ended_at.is_(None))
-        .order_by(runs.c.id)
-        .with_for_update()
-    )
-    open_rows = {row.id: row for row in connection.execute(query)}
+    ids = list({entry.run_id for entry in entries})
+    open_rows = {row.id: row for row in connection.execute(_LOCK_OPEN, {"ids": ids})}
     latest: dict[str, Entry] = {}
     changed_calls: dict[tuple[str, int], Values] = {}
     results = []
@@ -91,18 +92,9 @@ def write_entries(connection: Connection, entries: list[Entry]) -> list[bool]:
         if connection.dialect.name == "postgresql":
             connection.execute(_ANNOUNCE, {"ids": list(latest)})
     if changed_calls:
-        _upsert_calls(connection, list(changed_calls.values()))
+        upsert(connection, calls, list(changed_calls.values()))
     _settle(connection, [(e.final, open_rows[e.run_id]) for e in latest.values() if e.final])
     return results
-
-
-def _upsert_calls(connection: Connection, values: list[Values]) -> None:
-    statement = insert_into(connection, calls)
-    changing = {c.name: statement.excluded[c.name] for c in calls.c if not c.primary_key}
-    connection.execute(
-        statement.on_conflict_do_update(index_elements=list(calls.primary_key), set_=changing),
-        values,
-    )
 
 
 def _settle(connection: Connection, ended: list[tuple[Snapshot, AnyRow]]) -> None:

@@ -4,18 +4,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from sqlalchemy import Connection, bindparam, select, update
+from sqlalchemy import Connection, bindparam, select
 
-from engine.store.database import insert_into
+from engine.store.database import upsert
 from engine.store.schema import ledgers, to_dollars, to_micros
 
-_ADD = (
-    update(ledgers)
-    .where(ledgers.c.id == bindparam("ledger"))
-    .values(
-        questions=ledgers.c.questions + bindparam("more_questions"),
-        spent=ledgers.c.spent + bindparam("more_spent"),
-    )
+_LOCK = (
+    select(ledgers)
+    .where(ledgers.c.id.in_(bindparam("names", expanding=True)))
+    .order_by(ledgers.c.id)
+    .with_for_update()
 )
 
 
@@ -42,14 +40,10 @@ class Books:
         self._connection = connection
         self._used: dict[str, tuple[int, int]] = {}
         if ordered := sorted(set(names)):  # one order everywhere, so that locks cannot cross
-            connection.execute(
-                insert_into(connection, ledgers).on_conflict_do_nothing(),
-                [{"id": name, "questions": 0, "spent": 0} for name in ordered],
-            )
-            query = select(ledgers).where(ledgers.c.id.in_(ordered)).order_by(ledgers.c.id)
-            rows = connection.execute(query.with_for_update())
+            empty = [{"id": name, "questions": 0, "spent": 0} for name in ordered]
+            upsert(connection, ledgers, empty, "keep")
+            rows = connection.execute(_LOCK, {"names": ordered})
             self._used = {row.id: (row.questions, row.spent) for row in rows}
-        self._opening = dict(self._used)
 
     def reserve(self, allowances: Sequence[Allowance], micros: int) -> Overdrawn | None:
         for allowance in allowances:
@@ -67,13 +61,6 @@ class Books:
             self._used[name] = (asked + questions, spent + micros)
 
     def save(self) -> None:
-        changes = [
-            {
-                "ledger": name,
-                "more_questions": questions - self._opening[name][0],
-                "more_spent": spent - self._opening[name][1],
-            }
-            for name, (questions, spent) in self._used.items()
-        ]
-        if changes:
-            self._connection.execute(_ADD, changes)
+        used = [{"id": name, "questions": q, "spent": s} for name, (q, s) in self._used.items()]
+        if used:
+            upsert(self._connection, ledgers, used)

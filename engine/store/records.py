@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from sqlalchemy import ColumnElement, Connection, delete, func, select
 
-from engine.store.database import AnyRow, Database, insert_into, lock
+from engine.store.database import AnyRow, Database, lock, upsert
 from engine.store.schema import records
 from engine.store.vault import Vault
 from engine.values import Record
@@ -138,12 +138,9 @@ class Records:
     def _store(self, connection: Connection, account: str, new: Sequence[Record]) -> None:
         if not new:
             return
-        insert = insert_into(connection, records)
-        connection.execute(
-            insert.on_conflict_do_update(
-                index_elements=list(records.primary_key),
-                set_={"body": insert.excluded.body, "updated_at": insert.excluded.updated_at},
-            ),
+        upsert(
+            connection,
+            records,
             [
                 {
                     "account": account,

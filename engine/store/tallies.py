@@ -1,16 +1,17 @@
 """Daily sums, added to when a run ends, so that a usage report never reads the runs."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from sqlalchemy import Connection
 
 from engine.snapshot import Call, Snapshot
-from engine.store.database import insert_into
+from engine.store.database import upsert
 from engine.store.schema import COUNTERS, tallies, to_micros
 
 EVERY = "*"
 DAY = 86_400
+KEY = [column.name for column in tallies.primary_key]
 ZEROS = dict.fromkeys(COUNTERS, 0)
 
 Counts = dict[str, int]
@@ -24,7 +25,7 @@ class Tally:
     """What one transaction adds."""
 
     def __init__(self) -> None:
-        self._rows: dict[tuple[str | int, ...], Counter[str]] = defaultdict(Counter)
+        self._rows: dict[tuple[str | int, ...], Counts] = defaultdict(ZEROS.copy)
 
     def count_run(self, run: Snapshot) -> None:
         made = calls_made(run)
@@ -55,15 +56,13 @@ class Tally:
     def save(self, connection: Connection) -> None:
         if not self._rows:
             return
-        key = [column.name for column in tallies.primary_key]
-        insert = insert_into(connection, tallies)
-        sums = {name: tallies.c[name] + insert.excluded[name] for name in COUNTERS}
-        connection.execute(
-            insert.on_conflict_do_update(index_elements=key, set_=sums),
-            [
-                dict(zip(key, row, strict=True)) | ZEROS | self._rows[row]
-                for row in sorted(self._rows)  # one order everywhere, so that locks cannot cross
-            ],
+        # One order everywhere, so that locks cannot cross.
+        ordered = sorted(self._rows.items())
+        upsert(
+            connection,
+            tallies,
+            [dict(zip(KEY, key, strict=True)) | row for key, row in ordered],
+            "add",
         )
 
     def _add(self, run: Snapshot, whole: Counts, models: dict[str, Counts]) -> None:

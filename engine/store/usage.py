@@ -10,7 +10,7 @@ from sqlalchemy import BigInteger, ColumnElement, Connection, cast, func, select
 
 from engine.people import OPERATOR
 from engine.plan import PayerKind
-from engine.store.database import Database, insert_into
+from engine.store.database import Database, upsert
 from engine.store.runs import Runs
 from engine.store.schema import COUNTERS, ledgers, ratings, runs, tallies, texts, to_dollars
 from engine.store.tallies import EVERY, Tally
@@ -132,11 +132,7 @@ class Usage:
             theirs = (ratings.c.run_id == run_id) & (ratings.c.member == member)
             before = connection.scalar(select(ratings.c.up).where(theirs))
             if before != up:
-                connection.execute(
-                    insert_into(connection, ratings)
-                    .values(run_id=run_id, member=member, up=up)
-                    .on_conflict_do_update(index_elements=["run_id", "member"], set_={"up": up})
-                )
+                upsert(connection, ratings, [{"run_id": run_id, "member": member, "up": up}])
                 tally = Tally()
                 tally.count_votes(run, up - (before is True), (not up) - (before is False))
                 tally.save(connection)
