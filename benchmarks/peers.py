@@ -67,7 +67,7 @@ async def race(entries, pythons):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     async with AsyncExitStack() as stack:
         processes = []
-        for contender, part, seed in entries:
+        for turn, (contender, part, seed) in enumerate(entries):
             home = stack.enter_context(tempfile.TemporaryDirectory(dir=CACHE))
             url = await stack.enter_async_context(
                 workload.provider(seed, faults=part.faults, home=home)
@@ -78,6 +78,8 @@ async def race(entries, pythons):
             )
             job = {"url": url, "thinkers": THINKERS, "judge": JUDGE, "gap": part.gap}
             job |= {"questions": workload.questions(part.questions), "faults": part.faults}
+            # Contenders that run side by side must not all want the CPU in the same instant.
+            job["offset"] = part.gap * turn / len(entries)
             process.stdin.write(json.dumps(job).encode() + b"\n")
             processes.append(process)
         for process in processes:

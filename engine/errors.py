@@ -19,3 +19,11 @@ class StoreUnavailable(CouncilError):
             "Council cannot use its database just now: it is locked, full or down. "
             "Try again shortly, and tell the operator if it lasts."
         )
+
+
+class NoSuchRun(CouncilError):
+    def __init__(self) -> None:
+        super().__init__(
+            "There is no run with that id. A run's id ends its receipt in the terminal, and is "
+            "under More in chat."
+        )

@@ -47,7 +47,7 @@ async def compete(contender):
             await timed(WARM_UP, time.perf_counter())
         print("ready", flush=True)
         await asyncio.to_thread(sys.stdin.readline)
-        began, cpu_before = time.perf_counter(), time.process_time()
+        began, cpu_before = time.perf_counter() + job["offset"], time.process_time()
         asked = await asyncio.gather(
             *(timed(text, began + n * job["gap"]) for n, text in enumerate(job["questions"]))
         )

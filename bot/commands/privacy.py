@@ -57,7 +57,7 @@ async def delete(run_id: str, /, *, yes: Yes = False) -> None:
     """Delete a run's text, stopping it first. A finished answer stays in chat.
 
     Args:
-        run_id: The id in the run's receipt.
+        run_id: From a terminal run's receipt, or under `More` in chat.
     """
     async with operators_council() as council:
         if not yes and await council.runs.row(run_id):

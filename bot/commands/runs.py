@@ -12,7 +12,7 @@ from cyclopts import Parameter
 from adapters.terminal.dialect import inert
 from adapters.terminal.output import print_json, remark
 from bot.commands.opening import AsJson, operators_store
-from engine.errors import CouncilError
+from engine.errors import CouncilError, NoSuchRun
 
 if TYPE_CHECKING:
     from engine.snapshot import Snapshot
@@ -26,7 +26,7 @@ async def show(run_id: str, /, *, as_json: AsJson = False) -> None:
     """Show a run: its answer, every draft whole, the claims and each call.
 
     Args:
-        run_id: The id in the run's receipt.
+        run_id: From a terminal run's receipt, or under `More` in chat.
     """
     run = await _load(run_id)
     if as_json:
@@ -49,7 +49,7 @@ async def export(
     """Write a run as Markdown, JSON or one self-contained HTML page.
 
     Args:
-        run_id: The id in the run's receipt.
+        run_id: From a terminal run's receipt, or under `More` in chat.
         form: Left out, it follows the output's suffix, or is `md`.
         output: A new file to write, in place of standard output.
     """
@@ -92,4 +92,4 @@ async def load_run(store: "Store", run_id: str) -> "Snapshot":
         return run
     if await store.runs.row(run_id):
         raise CouncilError("That run's text has been deleted. Only its cost is kept.")
-    raise CouncilError("There is no run with that id. A run's id is at the end of its receipt.")
+    raise NoSuchRun

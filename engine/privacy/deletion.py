@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
-from engine.errors import CouncilError
+from engine.errors import NoSuchRun
 from engine.people import THE_BOT, Person, Place
 from engine.service import Council
 from engine.store.erasure import Selected, Selection, of_place, of_run, requested
@@ -32,7 +32,7 @@ async def delete_run(
 ) -> Selected:
     """Delete a run and the runs that copied it."""
     if not (row := await council.runs.row(run_id)):
-        raise CouncilError("There is no run with that id. A run's id is at the end of its receipt.")
+        raise NoSuchRun
     selection = of_run(run_id)
     deleted = await (
         _with_messages(council, selection, unpost) if unpost else delete_text(council, selection)

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 LINGER_SECONDS = 0.05
 """The body's end follows its last event at once, and reading it keeps the connection usable."""
-CROWD = 15
+CROWD = 30
 READS_PER_SECOND = 400
 LONGEST_GATHERING = 0.3
 """Waking for each token is most of a stream's cost, so a crowd of streams shares these reads."""

@@ -34,6 +34,8 @@ WhenPresent = Literal["replace", "add", "keep"]
 OUTAGE_PATIENCE = 10
 SCRUB_PATIENCE = 5
 CONNECTIONS = 8
+MOST_TOGETHER = 32
+"""So that in a burst the first questions are on their way while the last are being recorded."""
 SQLITE_PRAGMAS = (
     "busy_timeout=5000",
     "journal_mode=WAL",
@@ -105,7 +107,7 @@ def _run_jobs(connection: Connection, jobs: list[_Job]) -> list[tuple[_Job, Any]
 
 
 class _Lane:
-    """Runs one transaction at a time, each holding every job that waited for it."""
+    """Runs one transaction at a time, each holding the jobs that waited for it."""
 
     def __init__(
         self, transact: Callable[[Callable[[Connection], Any]], Any], *, mix_kinds: bool = True
@@ -128,7 +130,7 @@ class _Lane:
 
     async def _work(self) -> None:
         while self._waiting:
-            jobs, self._waiting = self._waiting, []
+            jobs, self._waiting = self._waiting[:MOST_TOGETHER], self._waiting[MOST_TOGETHER:]
             for together in [jobs] if self._mix_kinds else _by_kind(jobs):
                 await self._commit(together)
 
