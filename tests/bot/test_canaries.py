@@ -132,6 +132,7 @@ async def test_in_chat(bot, monkeypatch, tmp_path):
         await back_up(bot.settings.engine, tmp_path / "copy.db")
         at_rest = bytes_under(tmp_path)
         await bot.start()
+        before_ben = len(bot.provider.calls)
         elsewhere = await chat.channel("elsewhere")
         async with handled(bot):
             await ben.command("ask", "What was done about the last problem?", channel=elsewhere)
@@ -142,9 +143,8 @@ async def test_in_chat(bot, monkeypatch, tmp_path):
     for place in (log.getvalue(), metrics, at_rest):
         assert not found_in(place, (*KEYS, WORD))
     assert_keys_went_only_to_their_providers(bot.provider)
-    assert not any(
-        WORD in call.prompt for call in bot.provider.calls if call.key not in (SHAPED, SHAPELESS)
-    )
+    bens = bot.provider.calls[before_ben:]
+    assert bens and not any(WORD in call.prompt for call in bens)
     assert not [request for request in chat.requests if found_in(str(request["body"]), KEYS)]
     written = [(message, readable(message)) for message in chat.messages if message.from_bot]
     assert any(message.files for message, _ in written)
