@@ -1,11 +1,11 @@
 """Runs real Council processes for a long time, and reports what they use.
 
-    python -m benchmarks.soak [--runs 10000]
+    python -m benchmarks.soak [--runs 20000]
     python -m benchmarks.soak --workers 1 [--runs 1000]
 
 Without `--workers`, one bot on SQLite answers short questions on Slack and Discord. Its memory,
 tasks and file descriptors are sampled ten times, each when it has gone idle, and the exit code
-is 1 if any of them is not flat.
+is 1 if any of them is not flat over the second half.
 
 With `--workers`, they take full-length runs (four streams of 350 tokens at 80 a second) from a
 throwaway database on the server that `. .ci/postgres` starts. This process is their front.
@@ -31,8 +31,8 @@ from tests.standins.discord import DiscordStandIn
 from tests.standins.slack import SlackStandIn
 
 SAMPLES = 10
-WARM_AFTER = 2
-"""Samples, by which time caches have filled."""
+WARM_AFTER = 5
+"""Samples, by which time caches have filled: discord.py keeps a thread's limits for 5 minutes."""
 ALLOWED_GROWTH = {"MB": 10, "tasks": 5, "files": 10}
 ASKERS = 20
 SHORT_RUN = "ttft=0.02~tps=400~tokens=30"
@@ -149,7 +149,7 @@ async def main(runs, workers):
     async with AsyncExitStack() as stack:
         if workers:
             return await throughput(stack, runs or 1000, workers)
-        return await soak(stack, runs or 10_000)
+        return await soak(stack, runs or 20_000)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from engine.store.schema import runs, texts
 from engine.store.vault import Vault
 
 BATCH = 500
-MOST_SEARCHED = 5000
+MOST_SEARCHED = 2500
 LONGEST_RUN = 3600
 ERRAND = "errand:"
 """Begins the trigger of a run that answers no question."""
