@@ -85,7 +85,8 @@ async def ask_in_chat(asked, numbers):
 
 
 async def soak(stack, runs):
-    chats = SlackStandIn(time_scale=0.001), DiscordStandIn(time_scale=0.001, check_schema=False)
+    discord = DiscordStandIn(time_scale=0.001, check_schema=False)
+    chats = SlackStandIn(time_scale=0.001), discord
     for chat in chats:
         await chat.start()
         stack.push_async_callback(chat.close)
@@ -101,6 +102,7 @@ async def soak(stack, runs):
         await fleet.all_delivered(due)
         samples.append(await use_of(fleet, bot))
         show(f"{due} runs", samples[-1])
+        discord.archive_threads()
         for chat in chats:
             chat.requests.clear()
     answered = sum(row.status == "answered" for row in await fleet.rows())

@@ -161,6 +161,13 @@ class DiscordStandIn(ChatStandIn):
             self.gateway.dispatch(parent.guild, "THREAD_CREATE", thread.payload())
         return thread
 
+    def archive_threads(self):
+        """As Discord does to quiet threads, which keeps a server under its cap on active ones."""
+        for thread in self.channels.values():
+            if thread.parent and not thread.archived:
+                thread.archived = True
+                self.gateway.dispatch(thread.guild, "THREAD_UPDATE", thread.payload())
+
     def group(self, name, *, workspace="home"):
         guild = self.guild(workspace)
         if name not in guild.groups:
