@@ -44,8 +44,9 @@ SQLITE_PRAGMAS = (
     "secure_delete=ON",
 )
 POSTGRES_OPTIONS = {"application_name": "council", "connect_timeout": 5, "tcp_user_timeout": 15_000}
-# A process that freezes in a transaction must not keep its locks from the others.
-POSTGRES_SETTING = "SET idle_in_transaction_session_timeout = '5s'"
+FROZEN_AFTER = 5
+"""Seconds of silence in a transaction, after which a process loses its locks to the others."""
+POSTGRES_SETTING = f"SET idle_in_transaction_session_timeout = '{FROZEN_AFTER}s'"
 
 
 def upsert(

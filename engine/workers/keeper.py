@@ -10,6 +10,7 @@ import logging
 import time
 from collections.abc import Awaitable, Callable, Collection, Coroutine
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 from weakref import WeakValueDictionary
 
@@ -20,6 +21,7 @@ from engine.events import Feed, Waiting
 from engine.people import TERMINAL
 from engine.store.changes import listen
 from engine.store.database import AnyRow
+from engine.store.frozen import end_frozen_transactions
 from engine.workers.follower import Follower
 
 if TYPE_CHECKING:
@@ -57,6 +59,9 @@ class Keeper:
         _spawn(self._loops, _every(OBEY_EVERY, self._obey))
         _spawn(self._loops, _every(self._lease / RENEWALS_PER_LEASE, self._renew))
         _spawn(self._loops, _every(self._lease / RENEWALS_PER_LEASE, self._sweep))
+        if not means.store.database.is_sqlite:
+            free_locks = partial(end_frozen_transactions, means.store.database)
+            _spawn(self._loops, _every(self._lease / RENEWALS_PER_LEASE, free_locks))
 
     async def serve(self, platforms: Collection[str]) -> None:
         self._platforms = platforms
