@@ -60,13 +60,13 @@ def test_libraries_keep_their_payloads_to_themselves(logged):
         chatty.setLevel(logging.DEBUG)
         chatty.debug(PRIVATE)
         logging.getLogger("slack_bolt").error(f"Failed to run listener (error: {PRIVATE})")
-        logging.getLogger("discord.gateway").warning("Unknown event %s", PRIVATE)
+        logging.getLogger("discord.gateway").warning(f"Can't read event '{PRIVATE}'")
         with warnings.catch_warnings():
             warnings.simplefilter("always")
             warnings.warn(PRIVATE, stacklevel=1)
 
     text = logged(write)
-    assert "Failed to run listener" in text and "Unknown event" in text
+    assert "Failed to run listener" in text and "Can't read event" in text
     assert len(text.splitlines()) == 3 and PRIVATE not in text
 
 
