@@ -17,7 +17,7 @@ from engine.masking import mask
 
 OWN_LOGGERS = ("bot", "adapters", "engine", "migrations")
 # Libraries quote payloads even in warnings, so only the words before any data are kept.
-OPENING_WORDS = re.compile(r"(?:n't |[A-Za-z0-9 ,./_-]){0,100}")
+OPENING_WORDS = re.compile(r"(?:[A-Za-z0-9 ,./_-]|(?<=n)'(?=t )){0,100}")
 
 
 def configure_logs(settings: Settings, level: str | None = None) -> None:

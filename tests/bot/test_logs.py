@@ -60,14 +60,24 @@ def test_libraries_keep_their_payloads_to_themselves(logged):
         chatty.setLevel(logging.DEBUG)
         chatty.debug(PRIVATE)
         logging.getLogger("slack_bolt").error(f"Failed to run listener (error: {PRIVATE})")
-        logging.getLogger("discord.gateway").warning(f"Can't read event '{PRIVATE}'")
+        logging.getLogger("discord.gateway").warning("Unknown event %s", PRIVATE)
         with warnings.catch_warnings():
             warnings.simplefilter("always")
             warnings.warn(PRIVATE, stacklevel=1)
 
     text = logged(write)
-    assert "Failed to run listener" in text and "Can't read event" in text
+    assert "Failed to run listener" in text and "Unknown event" in text
     assert len(text.splitlines()) == 3 and PRIVATE not in text
+
+
+@pytest.mark.parametrize(
+    ("warning", "kept"),
+    [(f"Can't read event '{PRIVATE}'", "Can't read event"), ("can't " * 50, "can't " * 16 + "can")],
+)
+def test_a_library_is_quoted_past_an_apostrophe_for_100_characters(logged, warning, kept):
+    line = logged(lambda: logging.getLogger("discord.gateway").warning(warning))
+    opening = json.loads(line)["message"].rpartition(" (")[0]
+    assert opening.startswith(kept) and len(opening) <= 100 and PRIVATE not in line
 
 
 def test_an_outage_does_not_flood_the_log_with_retries(logged):
