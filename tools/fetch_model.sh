@@ -8,7 +8,8 @@ if [ ! -x .cache/llama/bin/llama-server ]; then
     micromamba create --quiet --yes --prefix "$PWD/.cache/llama" -c conda-forge 'llama.cpp=*=cpu*'
 fi
 if [ ! -f .cache/model.gguf ]; then
-    env -u UV_NO_SYNC uv run --quiet --script tools/to_gguf.py \
+    env -u UV_NO_SYNC uv run --quiet --isolated --no-project \
+        --with-requirements tools/to_gguf.lock python tools/to_gguf.py \
         HuggingFaceTB/SmolLM2-135M-Instruct .cache/model.part
     mv .cache/model.part .cache/model.gguf
 fi
