@@ -4,7 +4,7 @@
 # ///
 """Download a SmolLM2 instruct model and write it as an 8-bit GGUF, without PyTorch.
 
-Usage: uv run --script tools/to_gguf.py HuggingFaceTB/SmolLM2-135M-Instruct model.gguf
+Takes a model's name and an output file. fetch_model.sh runs it, with the pins in to_gguf.lock.
 """
 
 import json
