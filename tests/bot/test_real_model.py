@@ -70,7 +70,7 @@ async def test_in_the_terminal(terminal, rounds):
     assert [draft["seat"] for draft in run["drafts"] if draft["text"].strip()] == THINKERS
     shown = (await terminal.ok("show", run["run_id"])).out
     assert "Paris" in shown
-    assert re.search(r"^judge answer: smol at .*\n.* (done|cut off)$", shown, re.M), shown
+    assert re.search(r"^judge answer: smol at .*\n.* out · \$0( · cut off)?$", shown, re.M), shown
     assert ("critique, round 1" in shown) == bool(rounds)
 
 
